@@ -1,0 +1,1 @@
+mpiemu_library(colls PUBLIC mpiemu-base)

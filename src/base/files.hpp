@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/units.hpp"
+
+namespace mpiemu {
+
+inline constexpr Bytes largest_input_file = Bytes{64} << 20;
+
+// A UTF-8 file's text without its byte order mark. Throws Error if it is unreadable, too large or not text.
+std::string read_text_file(const std::string& path);
+
+// Replaces a regular file whole or not at all; a device or pipe is written in place. Throws Error.
+void write_file(const std::string& path, std::string_view text);
+
+}  // namespace mpiemu

@@ -1,0 +1,1 @@
+mpiemu_library(engine PUBLIC mpiemu-base)

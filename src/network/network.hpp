@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/event_queue.hpp"
+#include "platform/machine.hpp"
+
+namespace mpiemu::network {
+
+enum class Mode : std::uint8_t {
+  hybrid,  // small messages queue at links, and bulk transfers share them through SimGrid
+  flow,    // everything goes through SimGrid
+};
+
+// Bytes on their way between two cores: over the interconnect, or through a node's memory.
+struct Transfer {
+  platform::Location from;
+  platform::Location to;
+  Bytes bytes = 0;
+  Rate limit;    // the most it reaches even alone
+  Time delay{};  // added to the route's latency
+};
+
+struct Hop {
+  std::string link;
+  Rate bandwidth;
+  Time latency{};
+};
+
+class Network {
+ public:
+  virtual ~Network() = default;
+
+  // Starts a transfer now. `sent`, if given, fires when the last byte has left, and `arrived` one latency later.
+  // Alone, it arrives after delay + the route's latency + bytes / (the least of the limit and the links' rates).
+  // Transfers may overtake each other. Neither event fires inside this call.
+  virtual void send(const Transfer& transfer, engine::Event* sent, engine::Event& arrived) = 0;
+
+  virtual std::vector<Hop> route(const platform::Location& from, const platform::Location& to) = 0;
+};
+
+// The platform, which must be sized, and the queue outlive the network.
+std::unique_ptr<Network> make_network(engine::EventQueue& events, const platform::Platform& platform, Mode mode);
+
+// The reader that platform::make_machine asks for.
+std::vector<platform::SimGridHost> read_simgrid_hosts(const std::string& path);
+
+}  // namespace mpiemu::network

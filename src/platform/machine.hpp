@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+
+#include "platform/platform.hpp"
+
+namespace mpiemu::platform {
+
+struct Location {
+  int node = 0;
+  int socket = 0;  // within the node
+  int core = 0;    // within the node
+};
+
+constexpr Distance distance_between(const Location& a, const Location& b) {
+  if (a.node != b.node) return Distance::other_node;
+  return a.socket == b.socket ? Distance::same_socket : Distance::same_node;
+}
+
+enum class MapBy : std::uint8_t { core, socket, node };
+
+// What the user asked for on the command line.
+struct MachineRequest {
+  std::string platform = "cluster";    // a shipped name, a JSON file or a SimGrid XML file
+  std::vector<std::string> overrides;  // KEY=VALUE
+  int ranks = 1;                       // 0 for one on each slot of the host file, or each host of a SimGrid file
+  std::optional<int> nodes;
+  std::optional<int> ranks_per_node;
+  MapBy map_by = MapBy::core;
+  std::string hostfile;
+  bool oversubscribe = false;        // allow more ranks than cores; those that share one compute more slowly
+  std::optional<double> host_flops;  // the host's speed in a SimGrid file's terms; without it, all cores equal ours
+};
+
+// A platform sized to a job, with the job's ranks placed on it.
+struct Machine {
+  Platform platform;            // `nodes` and the topology's shape are settled
+  std::vector<Location> ranks;  // by rank in MPI_COMM_WORLD
+};
+
+struct SimGridHost {
+  std::string name;
+  int cores = 1;
+  double flops = 0;
+};
+
+// Lists the hosts of a SimGrid XML file, in node order. It is passed in because only `network` knows SimGrid.
+using SimGridReader = std::function<std::vector<SimGridHost>(const std::string& path)>;
+
+// Throws Error, naming the file, the key and what was expected.
+Machine make_machine(const MachineRequest& request, const SimGridReader& read_simgrid_hosts);
+
+}  // namespace mpiemu::platform

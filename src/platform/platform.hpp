@@ -1,0 +1,156 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/units.hpp"
+
+namespace mpiemu::platform {
+
+// A time that depends on a message's size, piecewise linearly. Zero if it has no pieces.
+struct Cost {
+  // From `from` bytes up to the next piece, a message of n bytes costs time + n / rate.
+  struct Piece {
+    Bytes from = 0;
+    Time time{};
+    Rate rate;
+  };
+  std::vector<Piece> pieces;  // ascending, the first from 0
+
+  Time operator()(Bytes bytes) const {
+    if (pieces.empty()) return Time{};
+    auto piece = pieces.rbegin();
+    while (piece->from > bytes) ++piece;
+    return piece->rate.limited() ? piece->time + bytes / piece->rate : piece->time;
+  }
+};
+
+struct Node {
+  int sockets = 1;
+  int cores_per_socket = 1;
+  int ranks_per_node = 1;       // unless the job says otherwise
+  double core_speed = 1;        // relative to the host's: measured compute time is divided by it
+  Rate memory_bandwidth;        // of one socket, shared by the transfers that start or end there
+  Rate inter_socket_bandwidth;  // in each direction
+  Rate source_bandwidth;        // shared by all that read from one rank at once
+  Rate copy_rate;               // one core copying within its own memory
+  Rate pack_rate;               // one core gathering or scattering non-contiguous data
+  Rate reduce_rate;             // one core combining two vectors, in bytes of one of them
+};
+
+// Every node has one link up to and one down from a switch that never blocks.
+struct Crossbar {};
+
+// Levels of switches from the leaves up. A node has one link to its leaf.
+struct FatTree {
+  struct Level {
+    int down = 1;  // children of each switch
+    int up = 0;    // parents of each switch; none at the top
+  };
+  std::vector<Level> levels;
+};
+
+// Nodes are numbered with the last dimension varying fastest.
+struct Torus {
+  std::vector<int> dimensions;
+  std::vector<bool> wraps;  // for each dimension; one that does not wrap is a mesh
+};
+
+// The routers of a group are all linked to each other, and so are the groups.
+struct Dragonfly {
+  int groups = 1;
+  int routers_per_group = 1;
+  int nodes_per_router = 1;
+  int links_between_groups = 1;  // for each pair of groups
+  Rate global_bandwidth;
+  Time global_latency{};
+};
+
+// Vertices below the platform's node count are nodes, the rest switches. Links carry both directions apart.
+struct Graph {
+  struct Link {
+    int from = 0;
+    int to = 0;
+    Rate bandwidth;
+    Time latency{};
+  };
+  std::vector<std::string> vertices;
+  std::vector<Link> links;
+};
+
+// Nodes, links and routes are those of a SimGrid XML file.
+struct SimGridFile {
+  std::string path;
+};
+
+struct Interconnect {
+  std::variant<Crossbar, FatTree, Torus, Dragonfly, Graph, SimGridFile> topology;
+  Rate bandwidth;             // of a link, in each direction
+  Time latency{};             // of a link; a crossbar's route has two
+  Rate switch_bandwidth;      // of a link between two switches of a fat tree, or two routers of a dragonfly's group
+  Rate adapter_bandwidth;     // into and out of a node, over all its links
+  Time message_gap{};         // an adapter handles one message in this time, in each direction
+  Bytes packet_payload = 0;   // a message is cut into packets of this size, if not 0,
+  Bytes packet_overhead = 0;  // and each of them takes this much more on a link
+};
+
+// Collectives done by the network itself. One takes latency + hops * hop_latency + bytes / bandwidth.
+struct CollectiveHardware {
+  Time barrier_latency{};
+  Time latency{};
+  Time hop_latency{};
+  Time in_node_latency{};  // added when ranks share nodes
+  Rate bandwidth;
+};
+
+enum class Distance : std::uint8_t { self, same_socket, same_node, other_node };
+inline constexpr std::array<std::string_view, 4> distance_names = {"self", "same_socket", "same_node", "other_node"};
+
+// What a message costs at one distance, apart from the links that it crosses.
+struct Path {
+  std::string protocol;     // a key of Platform::protocols
+  Cost latency;             // for each packet, on top of its route's
+  Cost send_overhead;       // the sender's processor, for each message
+  Cost receive_overhead;    // the receiver's processor, for each message
+  Time control_overhead{};  // a processor making or handling a protocol packet
+  Rate bandwidth;           // the most that one transfer reaches
+};
+
+// One value as the user wrote it, with where they did, such as "my.json: protocols.pamid.eager_limit".
+struct Setting {
+  std::string text;
+  std::string origin;
+};
+
+// A protocol model and its settings. Models are pluggable, so they check their own keys.
+struct Protocol {
+  Setting model;
+  std::map<std::string, Setting> settings;
+};
+
+struct Platform {
+  std::string name;
+  std::string description;
+  std::optional<int> nodes;             // absent while the machine may still size itself to the job
+  std::vector<std::string> node_names;  // empty if they are just node-0, node-1 and so on
+  std::vector<double> node_speeds;      // of unequal nodes, as factors of node.core_speed; otherwise empty
+  Node node;
+  Interconnect network;
+  std::optional<CollectiveHardware> collective_hardware;
+  std::array<Path, 4> paths;  // by Distance
+  std::map<std::string, Protocol> protocols;
+  std::string selector;
+  Time poll_overhead{};  // a test or probe that finds nothing
+  Time post_overhead{};  // posting a receive
+
+  const Path& path(Distance distance) const { return paths[static_cast<std::size_t>(distance)]; }
+  std::string node_name(int index) const {
+    return node_names.empty() ? "node-" + std::to_string(index) : node_names[index];
+  }
+};
+
+}  // namespace mpiemu::platform

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/units.hpp"
+
+namespace mpiemu::platform {
+
+// Each gives nothing unless the whole text is such a quantity, finite and not negative.
+std::optional<Time> parse_time(std::string_view text);    // "0.5us"
+std::optional<Bytes> parse_bytes(std::string_view text);  // "64KiB", "4097"
+std::optional<Rate> parse_rate(std::string_view text);    // "12.5GB/s", "100Gbps", "unlimited"; never zero
+
+// For people: three or four significant digits in a fitting unit.
+std::string format_time(Time time);
+std::string format_bytes(Bytes bytes);
+std::string format_rate(Rate rate);
+
+}  // namespace mpiemu::platform

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/environment.hpp"
+#include "network/network.hpp"
+#include "platform/machine.hpp"
+
+namespace mpiemu::sim {
+
+// Everything that decides a run, apart from the program.
+struct Job {
+  platform::MachineRequest machine;
+  std::string selector;                 // empty for the platform's own
+  std::vector<std::string> algorithms;  // COLLECTIVE=NAME|ID[,segsize=BYTES][,fanout=F]
+  bool measure_compute = true;
+  network::Mode network = network::Mode::hybrid;
+  bool no_eager = false;  // every standard send waits for its receive
+  Bytes stack_size = 0;   // 0 for the host's default
+  std::vector<std::string> plugins;
+  std::string traffic_file;  // CSV to write, if any
+  Environment environment;
+};
+
+}  // namespace mpiemu::sim

@@ -1,0 +1,27 @@
+# mpiemu_library(NAME [SOURCES globs...] [PUBLIC targets...] [PRIVATE targets...])
+#
+# Makes the shared library mpiemu-NAME from every source below the current folder, or from those matching SOURCES.
+# Sources are globbed so that adding an algorithm, a selector or a protocol model means adding one file.
+function(mpiemu_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  if(arg_SOURCES)
+    file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
+  else()
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.c)
+  endif()
+  add_library(mpiemu-${name} SHARED ${sources})
+  target_include_directories(mpiemu-${name} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+  target_link_libraries(mpiemu-${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  # These libraries live in the user's process, and must not bind to the program's copy of an inline function.
+  target_compile_options(mpiemu-${name} PRIVATE -fno-plt -fno-semantic-interposition)
+  target_link_options(mpiemu-${name} PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
+endfunction()
+
+# mpiemu_data(FOLDER globs...) copies data files to share/mpiemu/FOLDER.
+function(mpiemu_data folder)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  foreach(file ${files})
+    cmake_path(GET file FILENAME name)
+    configure_file(${file} ${PROJECT_BINARY_DIR}/share/mpiemu/${folder}/${name} COPYONLY)
+  endforeach()
+endfunction()
