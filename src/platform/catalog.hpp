@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace mpiemu::platform {
+
+struct ShippedPlatform {
+  std::string name;
+  std::string description;
+};
+
+// In order of name.
+std::vector<ShippedPlatform> shipped_platforms();
+
+// A platform with `extends`, the overrides and the defaults worked in, before it is sized to a job.
+struct ResolvedPlatform {
+  struct Row {
+    std::string key;
+    std::string value;  // as --set takes it; empty if the key is not set
+    std::string description;
+  };
+  std::string name;
+  std::string description;
+  std::vector<Row> rows;  // every key that --set accepts with this topology
+  std::string json;       // a platform file that stands alone
+};
+
+// Takes the `platform` and `overrides` of a MachineRequest. Throws Error.
+ResolvedPlatform resolve_platform(const std::string& platform, const std::vector<std::string>& overrides = {});
+
+}  // namespace mpiemu::platform
