@@ -6,6 +6,9 @@
 
 namespace mpiemu::platform {
 
+inline constexpr int most_ranks = 1 << 23;
+inline constexpr int most_nodes = 1 << 22;
+
 struct Location {
   int node = 0;
   int socket = 0;  // within the node

@@ -32,6 +32,7 @@ struct Cost {
 struct Node {
   int sockets = 1;
   int cores_per_socket = 1;
+  int threads_per_core = 1;     // ranks that one core can hold
   int ranks_per_node = 1;       // unless the job says otherwise
   double core_speed = 1;        // relative to the host's: measured compute time is divided by it
   Rate memory_bandwidth;        // of one socket, shared by the transfers that start or end there
@@ -40,6 +41,8 @@ struct Node {
   Rate copy_rate;               // one core copying within its own memory
   Rate pack_rate;               // one core gathering or scattering non-contiguous data
   Rate reduce_rate;             // one core combining two vectors, in bytes of one of them
+
+  int cores() const { return sockets * cores_per_socket; }
 };
 
 // Every node has one link up to and one down from a switch that never blocks.

@@ -12,6 +12,8 @@ namespace mpiemu::platform {
 std::optional<Time> parse_time(std::string_view text);    // "0.5us"
 std::optional<Bytes> parse_bytes(std::string_view text);  // "64KiB", "4097"
 std::optional<Rate> parse_rate(std::string_view text);    // "12.5GB/s", "100Gbps", "unlimited"; never zero
+// The time between events that come at a rate such as "150M/s"; zero for "unlimited".
+std::optional<Time> parse_period(std::string_view text);
 
 // For people: three or four significant digits in a fitting unit.
 std::string format_time(Time time);
