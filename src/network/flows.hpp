@@ -1,0 +1,118 @@
+#pragma once
+
+#include <boost/intrusive/list.hpp>
+#include <deque>
+
+#include "engine/event_queue.hpp"
+#include "network/links.hpp"
+#include "network/max_min.hpp"
+
+namespace mpiemu::network {
+
+// A transfer on its route.
+struct Passage {
+  const Route& route;
+  Bytes bytes;
+  Bytes wire_bytes;           // with the packets' overhead,
+  LinkId interconnect_links;  // which links below this one carry
+  Rate limit;
+  Time start;  // when the adapters take it
+  Time delay;
+  engine::Event* sent;
+  engine::Event& arrived;
+
+  Bytes bytes_on(LinkId link) const { return link < interconnect_links ? wire_bytes : bytes; }
+};
+
+// Bulk transfers as fluids that share links max-min fairly.
+//
+// A flow starts at once with the bandwidth that its links have to spare, and ends exactly when its last byte has left.
+// Only sharing the bandwidth out anew is dear, so only that may wait for more starts and ends to gather.
+class Flows final : private engine::Event {
+ public:
+  Flows(engine::EventQueue& events, Links& links, bool exact) : events_(events), links_(links), exact_(exact) {}
+
+  // The passage has bytes, and a limited rate somewhere.
+  void add(const Passage& passage);
+
+  // Lets a small message, which alone would hold a loaded link for `duration` from `begin`, through the link's flows.
+  // Returns how much longer it takes for them, and charges them for the bandwidth that it took.
+  Time let_through(const Link& link, Time begin, Time duration);
+
+ private:
+  struct Flow;
+
+  struct Crossing : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
+    Flow* flow;
+    LinkId link;
+    double weight;   // bytes on this link for each wire byte
+    Time lost_seen;  // of Load::lost, how much the flow has paid for
+  };
+
+  // Amounts are wire bytes, and rates wire bytes per second.
+  struct Flow final : engine::Event {
+    explicit Flow(Flows& all) : owner(all) {}
+    void fire() override { owner.wake(*this); }
+
+    Flows& owner;
+    std::vector<Crossing> crossings;  // of its shared links
+    bool running = false;
+    double size = 0;
+    double remaining = 0;
+    double limit = 0;  // its rate when alone
+    double rate = 0;
+    Time started{};
+    Time settled{};            // when `remaining` was true
+    Time alarm = Time::max();  // the queue cannot cancel, so it ignores being woken at other times
+    Time latency{};
+    Count round = 0;  // of sharing, the last that it took part in
+    engine::Event* sent = nullptr;
+    engine::Event* arrived = nullptr;
+  };
+
+  // The flows on one link.
+  struct Load {
+    boost::intrusive::list<Crossing> crossings;
+    double capacity = 0;
+    double used = 0;
+    double demand = 0;  // if every flow ran at its limit
+    Time lost{};        // how long small messages have held the flows up
+    Time leeway{};      // how much of that the link's spare bandwidth can still make good
+    Count round = 0;
+    int index = 0;  // in that round's Competition
+    bool unsettled = false;
+
+    bool contended() const { return demand > capacity * (1 + 1e-9); }
+  };
+
+  Load& load_of(const Crossing& crossing) { return loads_[links_[crossing.link].load]; }
+  void wake(Flow& flow);
+  void start(Flow& flow);
+  void finish(Flow& flow);
+  void settle(Flow& flow);
+  void set_rate(Flow& flow, double rate);
+  void set_alarm(Flow& flow, Time time);
+  void unsettle(LinkId link, Time flow_duration);
+  void fire() override;
+  void gather_rivals(Flow& first);
+  void share_among_rivals();
+
+  engine::EventQueue& events_;
+  Links& links_;
+  bool exact_;
+
+  std::deque<Flow> flows_;
+  std::vector<Flow*> spare_flows_;
+  std::vector<Load> loads_;
+  std::vector<int> spare_loads_;
+
+  std::vector<LinkId> unsettled_;  // links whose flows may not have their fair rates
+  Time next_round_ = Time::max();
+  Time last_round_{};
+  Time grid_{};  // the least time between two rounds
+  Count round_ = 0;
+  std::vector<Flow*> rivals_;
+  Competition competition_;
+};
+
+}  // namespace mpiemu::network

@@ -1,0 +1,130 @@
+#include "network/network.hpp"
+
+#include <algorithm>
+
+#include "network/flows.hpp"
+#include "network/node_links.hpp"
+#include "network/topology.hpp"
+
+namespace mpiemu::network {
+namespace {
+
+// Up to here a message holds a link for about a microsecond, and little is lost by serving messages in turn.
+constexpr Bytes largest_small_message = 16 << 10;
+
+class LinkNetwork final : public Network {
+ public:
+  LinkNetwork(engine::EventQueue& events, const platform::Platform& platform, Mode mode)
+      : events_(events),
+        interconnect_(platform.network),
+        largest_queued_(mode == Mode::hybrid ? largest_small_message : 0),
+        topology_(std::visit([&](const auto& shape) { return make_topology(shape, platform, links_); },
+                             interconnect_.topology)),
+        interconnect_links_(links_.size()),
+        node_links_(platform, links_),
+        adapters_(interconnect_.message_gap > Time{} ? *platform.nodes : 0),
+        flows_(events, links_, mode == Mode::flow) {}
+
+  void send(const Transfer& transfer, engine::Event* sent, engine::Event& arrived) override {
+    find_route(transfer.from, transfer.to);
+    const bool leaves_node = transfer.from.node != transfer.to.node;
+    const Passage passage{.route = route_,
+                          .bytes = transfer.bytes,
+                          .wire_bytes = leaves_node ? in_packets(transfer.bytes) : transfer.bytes,
+                          .interconnect_links = interconnect_links_,
+                          .limit = transfer.limit,
+                          .start = leaves_node ? pass_adapters(transfer) : events_.now(),
+                          .delay = transfer.delay,
+                          .sent = sent,
+                          .arrived = arrived};
+    const auto is_shared = [&](LinkId link) { return links_[link].shared; };
+    if (transfer.bytes > largest_queued_ && std::ranges::any_of(route_.links, is_shared)) return flows_.add(passage);
+    queue(passage);
+  }
+
+  std::vector<Hop> route(const platform::Location& from, const platform::Location& to) override {
+    find_route(from, to);
+    std::vector<Hop> hops;
+    for (const LinkId link : route_.links) {
+      hops.push_back({link < interconnect_links_ ? topology_->link_name(link) : node_links_.link_name(link),
+                      links_[link].bandwidth(), links_[link].latency});
+    }
+    if (route_.distance > Time{}) hops.push_back({"distance", Rate{}, route_.distance});
+    return hops;
+  }
+
+ private:
+  // When an adapter can take its next message.
+  struct Adapter {
+    Time outgoing{};
+    Time incoming{};
+  };
+
+  void find_route(const platform::Location& from, const platform::Location& to) {
+    route_.links.clear();
+    route_.distance = Time{};
+    if (from.node == to.node) return node_links_.extend_within(route_, from, to);
+    node_links_.extend_out_of(route_, from);
+    topology_->extend(route_, from.node, to.node);
+    node_links_.extend_into(route_, to);
+  }
+
+  Bytes in_packets(Bytes bytes) const {
+    const Bytes payload = interconnect_.packet_payload;
+    if (payload == 0) return bytes;
+    const Count packets = bytes <= payload ? 1 : (bytes + payload - 1) / payload;
+    return bytes + packets * interconnect_.packet_overhead;
+  }
+
+  Time pass_adapters(const Transfer& transfer) {
+    if (adapters_.empty()) return events_.now();
+    const auto take_turn = [&](Time& next) {
+      const Time turn = std::max(next, events_.now());
+      next = turn + interconnect_.message_gap;
+      return turn;
+    };
+    return std::max(take_turn(adapters_[transfer.from.node].outgoing), take_turn(adapters_[transfer.to.node].incoming));
+  }
+
+  // Joins the queue of every link at once, and has left when the last of them has served it. Were it to book each link
+  // for the time when it leaves the one before, links would stand idle while messages wait.
+  void queue(const Passage& passage) {
+    const Time now = events_.now();
+    Time alone = passage.limit.limited() ? passage.bytes / passage.limit : Time{};
+    Time served = now;
+    Time latency = passage.delay + passage.route.distance;
+    for (const LinkId id : passage.route.links) {
+      Link& link = links_[id];
+      const Time duration = from_picoseconds(static_cast<double>(passage.bytes_on(id)) * link.picoseconds_per_byte);
+      alone = std::max(alone, duration);
+      latency += link.latency;
+      if (!link.shared) continue;
+      const Time begin = std::max(now, link.free_at);
+      const Time for_flows = link.load == Link::no_load ? Time{} : flows_.let_through(link, begin, duration);
+      link.free_at = begin + duration;
+      served = std::max(served, link.free_at + for_flows);
+    }
+    const Time left = std::max(served, passage.start + alone);
+    if (passage.sent != nullptr) events_.schedule(left, *passage.sent);
+    events_.schedule(left + latency, passage.arrived);
+  }
+
+  engine::EventQueue& events_;
+  const platform::Interconnect& interconnect_;
+  Bytes largest_queued_;
+  Links links_;
+  std::unique_ptr<Topology> topology_;
+  LinkId interconnect_links_;
+  NodeLinks node_links_;
+  std::vector<Adapter> adapters_;  // by node; none if their message rate is unlimited
+  Flows flows_;
+  Route route_;  // of the transfer in hand, kept for its memory
+};
+
+}  // namespace
+
+std::unique_ptr<Network> make_network(engine::EventQueue& events, const platform::Platform& platform, Mode mode) {
+  return std::make_unique<LinkNetwork>(events, platform, mode);
+}
+
+}  // namespace mpiemu::network
