@@ -1,0 +1,56 @@
+if(NOT TARGET mpiemu-report)
+  return()
+endif()
+find_package(CLI11 REQUIRED)
+mpiemu_library(cli SOURCES *.cpp PUBLIC mpiemu-base mpiemu-launcher mpiemu-platform mpiemu-report PRIVATE CLI11::CLI11)
+# Optimising CLI11 would triple the time to compile it, and it runs for a millisecond.
+set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0
+                            COMPILE_DEFINITIONS MPIEMU_VERSION="${PROJECT_VERSION}")
+
+function(existing_targets result)
+  foreach(target ${ARGN})
+    if(TARGET ${target})
+      list(APPEND found ${target})
+    endif()
+  endforeach()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+existing_targets(runtime mpiemu-mpi mpiemu-fiber mpiemu-launch)
+existing_targets(command_libraries mpiemu-study mpiemu-sim mpiemu-selectors mpiemu-colls mpiemu-transport
+                 mpiemu-network mpiemu-engine)
+
+# add_program(NAME SOURCE [ALIASES names...]) builds bin/NAME, and links to it under the other names.
+function(add_program name source)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" ALIASES)
+  add_executable(${name} programs/${source})
+  add_dependencies(${name} mpiemu-base ${runtime})
+  file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  foreach(alias ${arg_ALIASES})
+    file(CREATE_LINK ${name} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${alias} SYMBOLIC)
+  endforeach()
+endfunction()
+
+function(add_compiler_wrapper name variable default)
+  add_program(${name} compiler_wrapper.cpp ALIASES ${ARGN})
+  target_link_libraries(${name} PRIVATE mpiemu-base)
+  target_compile_definitions(${name} PRIVATE MPIEMU_COMPILER_VARIABLE="${variable}" MPIEMU_DEFAULT_COMPILER="${default}"
+                                             MPIEMU_VERSION="${PROJECT_VERSION}")
+endfunction()
+
+add_compiler_wrapper(mpicc MPIEMU_CC cc smpicc)
+add_compiler_wrapper(mpicxx MPIEMU_CXX c++ mpic++ smpicxx)
+
+add_program(mpiemu mpiemu.cpp)
+target_link_libraries(mpiemu PRIVATE mpiemu-cli)
+
+# A module for each command. It depends only on the libraries that it calls.
+file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
+foreach(source ${commands})
+  cmake_path(GET source STEM name)
+  add_library(command-${name} MODULE ${source})
+  set_target_properties(command-${name} PROPERTIES OUTPUT_NAME ${name} PREFIX ""
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/mpiemu/commands)
+  target_link_libraries(command-${name} PRIVATE mpiemu-cli ${command_libraries} nlohmann_json::nlohmann_json)
+  target_link_options(command-${name} PRIVATE LINKER:--as-needed LINKER:--no-undefined)
+  add_dependencies(mpiemu command-${name})
+endforeach()

@@ -1,0 +1,104 @@
+#include "cli/command.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <map>
+
+#include "base/installation.hpp"
+#include "cli/parser.hpp"
+
+namespace mpiemu::cli {
+namespace {
+
+std::map<std::string, CommandEntry>& registry() {
+  static std::map<std::string, CommandEntry> entries;
+  return entries;
+}
+
+std::filesystem::path module_folder() { return installed_path("lib/mpiemu/commands"); }
+
+Words command_names() {
+  Words names;
+  for (const auto& file : std::filesystem::directory_iterator(module_folder())) names.push_back(file.path().stem());
+  std::ranges::sort(names);
+  return names;
+}
+
+const CommandEntry& load_command(const std::string& name) {
+  const Words names = command_names();
+  if (std::ranges::find(names, name) == names.end()) {
+    throw Error("unknown command '{}'; {}", name, suggest(name, names));
+  }
+  load_plugin(module_folder() / (name + ".so"));
+  return registry().at(name);
+}
+
+void print_overview(std::FILE* stream) {
+  fmt::print(stream,
+             "Run an MPI program on this computer, and predict how long it would take on a cluster.\n\n"
+             "  mpicc -O2 app.c -o app\n"
+             "  mpiemu run -np 512 --platform bgq ./app\n\n"
+             "Usage: mpiemu COMMAND [OPTIONS]\n\nCommands:\n");
+  for (const std::string& name : command_names()) fmt::print(stream, "  {:<12}{}\n", name, load_command(name).summary);
+  fmt::print(stream, "\n'mpiemu COMMAND --help' lists a command's options, and 'mpiemu --version' the version.\n");
+}
+
+int reporting_errors(const std::function<int()>& action) {
+  try {
+    const int status = action();
+    if (std::fflush(stdout) != 0) throw Error("cannot write the output: {}", std::strerror(errno));
+    return status;
+  } catch (const std::exception& error) {
+    std::fflush(stdout);
+    fmt::print(stderr, "mpiemu: {}\n", error.what());
+    return 1;
+  }
+}
+
+}  // namespace
+
+void register_command(CommandEntry entry) {
+  const std::string name = entry.name;
+  registry().emplace(name, std::move(entry));
+}
+
+int execute(Command& command, const std::string& name, const std::string& summary, const Words& arguments) {
+  return reporting_errors([&] {
+    Options options;
+    command.declare(options);
+    return parse(options, name, summary, arguments) == Parsed::answered ? 0 : command.run();
+  });
+}
+
+int dispatch(const Words& arguments) {
+  return reporting_errors([&] {
+    if (arguments.empty()) {
+      print_overview(stderr);
+      return 1;
+    }
+    std::string name = arguments.front();
+    Words rest(arguments.begin() + 1, arguments.end());
+    if (name == "--version" || name == "-V") {
+      fmt::print("{}\n", version_line());
+      return 0;
+    }
+    if (name == "--help" || name == "-h" || name == "help") {
+      if (rest.empty()) {
+        print_overview(stdout);
+        return 0;
+      }
+      name = rest.front();
+      rest = {"--help"};
+    }
+    if (name.starts_with('-')) throw Error("a command must come first, as in 'mpiemu run {} ...'", name);
+    const CommandEntry& entry = load_command(name);
+    return execute(*entry.make(), "mpiemu " + name, entry.summary, rest);
+  });
+}
+
+void warn(const std::string& message) { fmt::print(stderr, "mpiemu: warning: {}\n", message); }
+
+}  // namespace mpiemu::cli

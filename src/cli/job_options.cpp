@@ -1,0 +1,147 @@
+#include "cli/job_options.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+
+#include "base/files.hpp"
+
+namespace mpiemu::cli {
+namespace {
+
+using platform::MapBy;
+
+// Open MPI's syntax: UNIT or ppr:N:node, and then any modifiers, all in either case.
+void apply_map_by(platform::MachineRequest& machine, std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  std::ranges::replace(text, ',', ':');
+  const Words parts = split(text, ':');
+  auto modifier = parts.begin() + 1;
+  const std::string& unit = parts.front();
+  if (unit == "ppr") {
+    if (parts.size() < 3 || parts[2] != "node") throw Error("of the ppr forms, only ppr:N:node is supported");
+    machine.ranks_per_node = static_cast<int>(parse_integer(parts[1], 1));
+    modifier += 2;
+  } else if (unit == "core" || unit == "slot" || unit == "hwthread") {
+    machine.map_by = MapBy::core;
+  } else if (unit == "socket" || unit == "package" || unit == "numa") {
+    machine.map_by = MapBy::socket;
+  } else if (unit == "node") {
+    machine.map_by = MapBy::node;
+  } else if (!unit.empty() || parts.size() == 1) {
+    throw Error("unknown value '{}'; {}", unit, suggest(unit, {"core", "socket", "node", "ppr:N:node"}));
+  }
+  for (; modifier != parts.end(); ++modifier) {
+    if (*modifier == "oversubscribe" || *modifier == "nooversubscribe") {
+      machine.oversubscribe = *modifier == "oversubscribe";
+    } else if (*modifier != "pe=1") {
+      throw Error("the modifier '{}' is not supported; --ppn puts fewer ranks on a node", *modifier);
+    }
+  }
+}
+
+void export_variable(Environment& environment, const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals != std::string::npos) {
+    set_variable(environment, text.substr(0, equals), text.substr(equals + 1));
+  } else if (const char* const inherited = std::getenv(text.c_str())) {
+    set_variable(environment, text, inherited);
+  }
+}
+
+}  // namespace
+
+void add_platform_options(Options& options, platform::MachineRequest& machine) {
+  options.value("--platform", "NAME|FILE", machine.platform,
+                fmt::format("A shipped platform, a JSON file or a SimGrid XML file (default: {})", machine.platform));
+  options.value("--set", "KEY=VALUE", machine.overrides, "Override a platform value, as in network.latency=2us");
+}
+
+void add_rank_count_option(Options& options, platform::MachineRequest& machine) {
+  options.value("-n,--np", "N", machine.ranks, "Number of ranks");
+}
+
+void add_placement_options(Options& options, platform::MachineRequest& machine) {
+  options.value("--nodes", "N", machine.nodes, "Number of nodes (default: as many as the ranks need)");
+  options.value("--ppn", "K", machine.ranks_per_node, "Ranks on each node (default: the platform's)");
+  options.value(
+      "--map-by", "core|socket|node", [&machine](const std::string& text) { apply_map_by(machine, text); },
+      "Fill each node core by core (default), or deal ranks round its sockets or the nodes");
+  options.value("--hostfile", "FILE", machine.hostfile, "The nodes to use, one on each line");
+  options.flag("--oversubscribe", machine.oversubscribe, "Allow more ranks than cores");
+}
+
+void add_selector_options(Options& options, sim::Job& job) {
+  options.value("--selector", "NAME|FILE", job.selector,
+                "Choose collective algorithms as this library or rules file does (default: the platform's)");
+  options.value("--algorithm", "COLL=NAME|ID", job.algorithms,
+                "Force an algorithm, as in bcast=pipeline,segsize=8192 or bcast=chain,fanout=2");
+}
+
+void add_model_options(Options& options, sim::Job& job) {
+  options.choice("--network", job.network, {{"hybrid", network::Mode::hybrid}, {"flow", network::Mode::flow}},
+                 "Use the flow solver for bulk transfers (default), or for every message");
+  options.flag("--no-eager", job.no_eager, "Make every standard send wait for its receive");
+  options.pair(
+      "--mca",
+      [&job](const std::string& name, const std::string& value) {
+        set_variable(job.environment, "OMPI_MCA_" + name, value);
+      },
+      "Set an Open MPI parameter, as in --mca btl_vader_eager_limit 8192");
+  options.value(
+      "-x", "NAME[=VALUE]", [&job](const std::string& text) { export_variable(job.environment, text); },
+      "Set an environment variable, as in -x PAMID_EAGER=8192");
+  options.value("--plugin", "FILE", job.plugins, "Load algorithms, selectors or protocol models from a shared library");
+}
+
+void add_program_options(Options& options, sim::Job& job) {
+  options.choice("--compute", job.measure_compute, {{"measured", true}, {"none", false}},
+                 "Time the code between MPI calls (default), or count it as zero");
+  options.value(
+      "--stack-size", "SIZE", [&job](const std::string& text) { job.stack_size = parse_size(text); },
+      "Each rank's stack, as in 64MiB");
+}
+
+void add_job_options(Options& options, sim::Job& job) {
+  options.section("Machine");
+  add_rank_count_option(options, job.machine);
+  add_platform_options(options, job.machine);
+  add_placement_options(options, job.machine);
+  options.section("Model");
+  add_selector_options(options, job);
+  add_program_options(options, job);
+  add_model_options(options, job);
+}
+
+void set_variable(Environment& environment, const std::string& name, const std::string& value) {
+  if (name.empty()) throw Error("the variable has no name");
+  environment[name] = value;
+}
+
+void require_writable(const std::string& path) {
+  namespace fs = std::filesystem;
+  if (path == "-") return;
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) throw Error("cannot write {}: {}", path, std::strerror(EISDIR));
+  const bool exists = fs::exists(path, ignored);
+  // A regular file is replaced by a new one, which its folder must allow.
+  const bool in_place = exists && (fs::is_other(path, ignored) || path.starts_with("/dev/"));
+  const fs::path folder = (exists && !in_place ? fs::canonical(path) : fs::absolute(path)).parent_path() / ".";
+  if ((exists && access(path.c_str(), W_OK) != 0) || (!in_place && access(folder.c_str(), W_OK) != 0)) {
+    throw Error("cannot write {}: {}", path, std::strerror(errno));
+  }
+}
+
+void write_output(const std::string& path, const std::string& text) {
+  if (path == "-") {
+    fmt::print("{}", text);
+  } else {
+    write_file(path, text);
+  }
+}
+
+}  // namespace mpiemu::cli

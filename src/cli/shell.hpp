@@ -1,0 +1,25 @@
+#pragma once
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+#include <string_view>
+
+namespace mpiemu::cli {
+
+// The text as one word of a shell command. Double quotes are the only kind that CMake's FindMPI understands.
+inline std::string shell_quoted(std::string_view text) {
+  const auto is_plain = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           std::string_view("%+,-./:=@_").find(letter) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string quoted = "\"";
+  for (const char letter : text) {
+    if (std::string_view("\"$\\`").find(letter) != std::string_view::npos) quoted += '\\';
+    quoted += letter;
+  }
+  return quoted + '"';
+}
+
+}  // namespace mpiemu::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace mpiemu::launch {
+
+// The path of a program, looked for on the PATH and then in the working directory if its name has no slash.
+// Throws Error.
+std::string find_executable(const std::string& name);
+
+// Throws Error if the program links a real MPI library or SMPI, with which it would run but predict nothing.
+void refuse_other_mpi(const std::string& path);
+
+}  // namespace mpiemu::launch

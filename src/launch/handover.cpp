@@ -1,0 +1,77 @@
+#include "launch/handover.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+
+namespace nlohmann {
+
+template <>
+struct adl_serializer<mpiemu::Time> {
+  static void to_json(json& value, mpiemu::Time time) { value = time.count(); }
+  static void from_json(const json& value, mpiemu::Time& time) { time = mpiemu::Time{value.get<std::int64_t>()}; }
+};
+
+template <typename T>
+struct adl_serializer<std::optional<T>> {
+  static void to_json(json& value, const std::optional<T>& maybe) { value = maybe ? json(*maybe) : json(); }
+  static void from_json(const json& value, std::optional<T>& maybe) {
+    maybe = value.is_null() ? std::nullopt : std::optional(value.get<T>());
+  }
+};
+
+}  // namespace nlohmann
+
+namespace mpiemu::platform {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MachineRequest, platform, overrides, ranks, nodes, ranks_per_node,
+                                                map_by, hostfile, oversubscribe, host_flops)
+}
+
+namespace mpiemu::sim {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, machine, selector, algorithms, measure_compute, network, no_eager,
+                                                stack_size, plugins, traffic_file)
+}
+
+namespace mpiemu::trace {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Function, name, calls, time)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Protocol, name, messages, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Algorithm, collective, algorithm, calls)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, exit_status, completed, predicted, compute, mpi, sleep,
+                                                platform, selector, ranks, nodes, compute_measured, flow_network,
+                                                messages, bytes, functions, protocols, algorithms, settings, notes,
+                                                failure)
+}  // namespace mpiemu::trace
+
+namespace mpiemu::launch {
+namespace {
+
+using Json = nlohmann::json;
+
+template <typename T>
+T decode(const std::string& text, const char* variable) {
+  try {
+    return Json::parse(text).get<T>();
+  } catch (const Json::exception& error) {
+    throw Error("the file that {} names is malformed: {}", variable, error.what());
+  }
+}
+
+}  // namespace
+
+std::string encode(const sim::Job& job) {
+  try {
+    return Json(job).dump();
+  } catch (const Json::type_error&) {
+    throw Error("an option or a file name is not valid UTF-8");
+  }
+}
+
+std::string encode(const trace::Result& result) {
+  return Json(result).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+sim::Job decode_job(const std::string& text) { return decode<sim::Job>(text, job_variable); }
+
+trace::Result decode_result(const std::string& text) { return decode<trace::Result>(text, result_variable); }
+
+}  // namespace mpiemu::launch

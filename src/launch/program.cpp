@@ -1,0 +1,124 @@
+#include "launch/program.hpp"
+
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/installation.hpp"
+#include "launch/executable.hpp"
+#include "launch/handover.hpp"
+#include "launch/memory_file.hpp"
+#include "launch/process.hpp"
+
+namespace mpiemu::launch {
+namespace {
+
+namespace fs = std::filesystem;
+
+// For a program that starts in another folder. A platform or a selector may be a name and not a file.
+sim::Job with_absolute_paths(sim::Job job) {
+  const auto anchor = [](std::string& path) {
+    if (std::error_code ignored; fs::is_regular_file(path, ignored)) path = fs::absolute(path);
+  };
+  anchor(job.machine.platform);
+  anchor(job.machine.hostfile);
+  anchor(job.selector);
+  for (std::string& plugin : job.plugins) anchor(plugin);
+  if (!job.traffic_file.empty()) job.traffic_file = fs::absolute(job.traffic_file);
+  return job;
+}
+
+void prepend(std::string& list, const std::string& item) { list = list.empty() ? item : item + ':' + list; }
+
+Environment environment_for(const sim::Job& job) {
+  Environment environment = job.environment;
+  environment.merge(process_environment());
+  // LD_PRELOAD splits at spaces, which the folder's name may have.
+  prepend(environment["LD_LIBRARY_PATH"], installed_path("lib"));
+  prepend(environment["LD_PRELOAD"], "libmpiemu-fiber.so");
+  return environment;
+}
+
+Process process_for(const sim::Job& job, const std::vector<std::string>& argv, const ProgramOptions& options) {
+  Process process{.path = find_executable(argv.front()),
+                  .argv = argv,
+                  .environment = environment_for(job),
+                  .working_directory = options.working_directory,
+                  .output = options.output};
+  refuse_other_mpi(process.path);
+  if (!options.wrapper.empty()) {
+    process.argv.front() = fs::absolute(process.path);
+    process.argv.insert(process.argv.begin(), options.wrapper.begin(), options.wrapper.end());
+    process.path = find_executable(options.wrapper.front());
+  }
+  if (!options.working_directory.empty()) {
+    if (!fs::is_directory(options.working_directory)) throw Error("{} is not a folder", options.working_directory);
+    process.path = fs::absolute(process.path);
+  }
+  return process;
+}
+
+trace::Result failed(int exit_status, std::string failure) {
+  return {.exit_status = exit_status == 0 ? 1 : exit_status, .completed = false, .failure = std::move(failure)};
+}
+
+trace::Result failed_aloud(int exit_status, std::string failure) {
+  fmt::print(stderr, "mpiemu: {}\n", failure);
+  return failed(exit_status, std::move(failure));
+}
+
+trace::Result killed(const std::string& program, int signal) {
+  const std::string failure = fmt::format("{} was killed by signal {} ({})", program, signal, strsignal(signal));
+  if (signal == SIGPIPE) return failed(128 + signal, failure);  // its reader, such as head, has seen enough
+  return failed_aloud(128 + signal, signal != SIGKILL ? failure
+                                                      : failure +
+                                                            "; all ranks share this computer's memory, "
+                                                            "so it may have run out");
+}
+
+trace::Result interpret(const std::string& program, int wait_status, const std::string& replies) {
+  if (WIFSIGNALED(wait_status)) return killed(program, WTERMSIG(wait_status));
+  const int status = WEXITSTATUS(wait_status);
+
+  int simulations = 0;
+  std::string last_reply;
+  std::istringstream lines(replies);
+  for (std::string line; std::getline(lines, line); last_reply = line) simulations += line.empty() ? 1 : 0;
+  if (simulations == 0) {
+    return failed_aloud(status, fmt::format("{} ended without starting the simulator, so there is no prediction; "
+                                            "is it an MPI program built with mpiemu's mpicc or mpicxx?",
+                                            program));
+  }
+  if (last_reply.empty()) {
+    // The simulator has explained a malformed job or a crash, and neither ends with 0.
+    if (status != 0) return failed(status, fmt::format("{} ended with status {}", program, status));
+    return failed_aloud(status, fmt::format("{} ended before its simulation did, so there is no prediction", program));
+  }
+
+  trace::Result result = decode_result(last_reply);
+  if (status != 0) result.exit_status = status;
+  if (simulations > 1) {
+    result.notes.push_back(
+        fmt::format("{} ran {} MPI programs; these figures are the last one's", program, simulations));
+  }
+  return result;
+}
+
+}  // namespace
+
+trace::Result run_program(const sim::Job& job, const std::vector<std::string>& argv, const ProgramOptions& options) {
+  const MemoryFile job_file(encode(with_absolute_paths(job)));
+  const MemoryFile replies;
+  Process process = process_for(job, argv, options);
+  process.environment[job_variable] = job_file.path();
+  process.environment[result_variable] = replies.path();
+  const int wait_status = run_process(process);
+  return interpret(argv.front(), wait_status, read_text_file(replies.path()));
+}
+
+}  // namespace mpiemu::launch

@@ -1,0 +1,49 @@
+// The simulator's entry point inside the user's program.
+#include "sim/simulate.hpp"
+
+#include <cstdio>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "launch/handover.hpp"
+
+namespace mpiemu::launch {
+namespace {
+
+void print_failure(std::string_view message) {
+  fmt::print(stderr, "mpiemu: {}{}", message, message.ends_with('\n') ? "" : "\n");
+  std::fflush(stderr);
+}
+
+int simulate(rank::Host& host) {
+  const Environment environment = process_environment();
+  const auto tell_launcher = [&](const std::string& line) {
+    if (const auto file = environment.find(result_variable); file != environment.end()) {
+      write_file(file->second, line + '\n');
+    }
+  };
+  tell_launcher("");
+
+  const auto job_file = environment.find(job_variable);
+  sim::Job job = job_file == environment.end() ? sim::Job{} : decode_job(read_text_file(job_file->second));
+  job.environment = environment;
+
+  const trace::Result result = sim::simulate(job, host);
+  host.flush_output();
+  if (!result.failure.empty()) print_failure(result.failure);
+  tell_launcher(encode(result));
+  return result.exit_status;
+}
+
+}  // namespace
+}  // namespace mpiemu::launch
+
+extern "C" int mpiemu_simulate(mpiemu::rank::Host* host) {
+  try {
+    return mpiemu::launch::simulate(*host);
+  } catch (const std::exception& error) {
+    host->flush_output();
+    mpiemu::launch::print_failure(error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,4 @@
+if(NOT TARGET mpiemu-platform)
+  return()
+endif()
+mpiemu_library(report PUBLIC mpiemu-base PRIVATE mpiemu-platform nlohmann_json::nlohmann_json)

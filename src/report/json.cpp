@@ -1,0 +1,66 @@
+#include "report/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace mpiemu::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Raise it when a key goes or changes its meaning.
+constexpr int format_version = 1;
+
+Json object(const trace::Result::Function& function) {
+  return {{"name", function.name}, {"calls", function.calls}, {"seconds", to_seconds(function.time)}};
+}
+
+Json object(const trace::Result::Protocol& protocol) {
+  return {{"name", protocol.name}, {"messages", protocol.messages}, {"bytes", protocol.bytes}};
+}
+
+Json object(const trace::Result::Algorithm& use) {
+  return {{"collective", use.collective}, {"algorithm", use.algorithm}, {"calls", use.calls}};
+}
+
+template <typename Item>
+Json array(const std::vector<Item>& items) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(object(item));
+  return list;
+}
+
+}  // namespace
+
+std::string json(const trace::Result& result) {
+  Json document = {
+      {"format", "mpiemu-result"},
+      {"version", format_version},
+      {"completed", result.completed},
+      {"exit_status", result.exit_status},
+      // The time at which a run broke off must not pass for a prediction.
+      {"predicted_seconds", result.completed ? Json(to_seconds(result.predicted)) : Json()},
+      {"compute_seconds", to_seconds(result.compute)},
+      {"mpi_seconds", to_seconds(result.mpi)},
+      {"sleep_seconds", to_seconds(result.sleep)},
+      {"ranks", result.ranks},
+      {"nodes", result.nodes},
+      {"platform", result.platform},
+      {"selector", result.selector},
+      {"compute", result.compute_measured ? "measured" : "none"},
+      {"network", result.flow_network ? "flow" : "hybrid"},
+      {"messages", result.messages},
+      {"bytes", result.bytes},
+      {"functions", array(result.functions)},
+      {"protocols", array(result.protocols)},
+      {"algorithms", array(result.algorithms)},
+      {"settings", result.settings},
+      {"notes", result.notes},
+  };
+  if (!result.completed) {
+    document["stopped_at_seconds"] = to_seconds(result.predicted);
+    document["failure"] = result.failure;
+  }
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace mpiemu::report
