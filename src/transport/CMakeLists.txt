@@ -1,0 +1,1 @@
+mpiemu_library(transport PUBLIC mpiemu-network mpiemu-platform mpiemu-engine)

@@ -1,0 +1,125 @@
+#include "transport/message.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include "transport/transport.hpp"
+
+namespace mpiemu::transport {
+
+Message::Message(Transport& transport, const SendPosting& posting)
+    : source(posting.envelope.source),
+      destination(posting.envelope.destination),
+      bytes(posting.buffer.size),
+      synchronous(posting.synchronous),
+      blocking(posting.blocking),
+      internal(posting.internal),
+      distance(transport.distance(source, destination)),
+      path(&transport.platform().path(distance)),
+      transport_(&transport),
+      buffer_(posting.buffer),
+      owner_(posting.owner),
+      ticket_(posting.ticket),
+      context_(posting.envelope.context),
+      tag_(posting.envelope.tag),
+      sender_label_(posting.sender_label) {}
+
+Message::~Message() {
+  if (kept_payload_ != nullptr) Recycled::operator delete(kept_payload_, bytes);
+}
+
+Time Message::copy_time(Bytes size) const { return size / transport_->platform().node.copy_rate; }
+
+void Message::release_sender() {
+  if (const std::byte* payload = delivered_ ? nullptr : transport_->memory_->read(source, buffer_)) {
+    kept_payload_ = static_cast<std::byte*>(Recycled::operator new(bytes));
+    std::memcpy(kept_payload_, payload, bytes);
+  }
+  log(LoggedStep::Place::sender, "send completes", 0, transport_->events_->now());
+  std::exchange(owner_, nullptr)->completed(ticket_, {.bytes = bytes});
+}
+
+void Message::deliver() {
+  const std::unique_ptr<PostedReceive> receive(std::exchange(receive_, nullptr));
+  RankMemory& memory = *transport_->memory_;
+  const Bytes fitting = std::min(bytes, receive->buffer.size);
+  memory.store(destination, receive->buffer, owner_ != nullptr ? memory.read(source, buffer_) : kept_payload_, fitting);
+  delivered_ = true;
+  if (receive->packed) transport_->processor(destination).spend(fitting / transport_->platform().node.pack_rate);
+  log(LoggedStep::Place::receiver, "receive completes", 0, transport_->events_->now());
+  receive->owner->completed(receive->ticket, {sender_label_, tag_, bytes, fitting < bytes});
+}
+
+void Message::log(LoggedStep::Place place, const char* what, Bytes size, Time start) const {
+  if (transport_->log_ != nullptr) [[unlikely]] {
+    transport_->log_->push_back({place, what, size, start, transport_->events_->now()});
+  }
+}
+
+void Work::await_suspend(std::coroutine_handle<> journey) {
+  Transport& transport = *message_->transport_;
+  journey_ = journey;
+  asked_ = transport.events_->now();
+  if (!needs_poll_) return message_->processor(side_)->do_next(*this);
+
+  const int rank = side_ == Side::sender ? message_->source : message_->destination;
+  Processor& poller = message_->asynchronous_progress_ ? transport.progress_processor(rank) : transport.processor(rank);
+  message_->processor(side_) = &poller;
+  poller.do_when_polling(*this);
+}
+
+bool Work::hold(Time delay, engine::Event& done) {
+  if (reading_ == 0) return false;
+  const Transport& transport = *message_->transport_;
+  transport.network_->send({transport.location(message_->source), transport.location(message_->destination), reading_,
+                            message_->path->bandwidth, delay},
+                           nullptr, done);
+  return true;
+}
+
+void Work::finish() {
+  message_->log(side_ == Side::sender ? LoggedStep::Place::sender : LoggedStep::Place::receiver, what_, 0, asked_);
+  journey_.resume();
+}
+
+void Packet::await_suspend(std::coroutine_handle<> journey) {
+  Message& message = *message_;
+  const Transport& transport = *message.transport_;
+  journey_ = journey;
+  asked_ = transport.events_->now();
+  const Time latency = message.path->latency(bytes_);
+  if (message.in_node()) {
+    if (releases_sender_) message.release_sender();
+    return transport.events_->schedule(asked_ + latency, *this);
+  }
+  network::Transfer transfer{transport.location(message.source), transport.location(message.destination), bytes_,
+                             message.path->bandwidth, latency};
+  if (to_ == Side::sender) std::swap(transfer.from, transfer.to);
+  transport.network_->send(transfer, releases_sender_ ? static_cast<engine::Event*>(&message) : nullptr, *this);
+}
+
+void Packet::fire() {
+  if (!is_envelope_) return journey_.resume();
+  message_->waiting_ = journey_;
+  message_->transport_->envelope_arrived(*message_);
+}
+
+void Packet::await_resume() const {
+  message_->log(to_ == Side::sender ? LoggedStep::Place::to_sender : LoggedStep::Place::to_receiver, what_, bytes_,
+                asked_);
+}
+
+bool Match::await_ready() const {
+  message_->receive_ = message_->transport_->mailbox(message_->destination).take_receive_for(*message_);
+  return message_->receive_ != nullptr;
+}
+
+void Match::await_suspend(std::coroutine_handle<> journey) const {
+  message_->unexpected_ = true;
+  message_->waiting_ = journey;
+  message_->transport_->mailbox(message_->destination).keep(*message_);
+  // The rank may be probing while a progress thread does this.
+  message_->transport_->processor(message_->destination).wake();
+}
+
+}  // namespace mpiemu::transport

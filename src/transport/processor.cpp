@@ -1,0 +1,43 @@
+#include "transport/processor.hpp"
+
+#include <utility>
+
+namespace mpiemu::transport {
+
+void Processor::fire() {
+  awake_ = true;
+  if (current_ != nullptr) {
+    free_at_ = clock();
+    std::exchange(current_, nullptr)->finish();
+  }
+  for (;;) {
+    if (in_hand_ == nullptr && program_ != nullptr) {
+      const Program::Turn turn = program_->proceed();
+      if (turn == Program::Turn::acted) continue;
+      if (turn == Program::Turn::catch_up) return events_->schedule(clock(), *this);
+    }
+    Task*& tasks = in_hand_ != nullptr || !polling_ ? in_hand_ : backlog_;
+    if (tasks == nullptr) break;
+    Task& task = *std::exchange(tasks, tasks->next_);
+    if (begin(task)) return;
+    task.finish();
+  }
+  awake_ = false;
+}
+
+// Returns false if the task takes no time, and so has yet to be finished by the caller.
+bool Processor::begin(Task& task) {
+  ++tasks_begun_;
+  const Time now = events_->now();
+  const Time start = std::max({free_at_, polling_since_, now - task.head_start});
+  const Time end = std::max(now, start + task.duration);
+  if (!task.hold(end - now, *this)) {
+    if (end == now && awake_) return false;
+    events_->schedule(end, *this);
+  }
+  free_at_ = end;
+  current_ = &task;
+  return true;
+}
+
+}  // namespace mpiemu::transport

@@ -1,0 +1,120 @@
+#include "transport/transport.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace mpiemu::transport {
+namespace {
+
+Journey travel_instantly(Message& message) {
+  message.release_sender();
+  co_await message.match();
+  message.deliver();
+}
+
+PostedReceive* make_receive(const Posting& posting) {
+  const Envelope& envelope = posting.envelope;
+  return new PostedReceive{{},           {}, envelope.source, envelope.context, envelope.tag, posting.ticket, posting.buffer,
+                           posting.owner, posting.packed};
+}
+
+}  // namespace
+
+Transport::Transport(engine::EventQueue& events, network::Network& network, const platform::Machine& machine,
+                     const Environment& environment, RankMemory& memory)
+    : events_(&events), network_(&network), machine_(&machine), memory_(&memory) {
+  const int ranks = static_cast<int>(machine.ranks.size());
+  endpoints_.reserve(ranks);
+  for (const platform::Location& place : machine.ranks) endpoints_.push_back({Processor(events), place});
+
+  for (std::size_t at = 0; at < carrier_at_.size(); ++at) {
+    const std::string& name = platform().paths[at].protocol;
+    Carrier& carrier = carriers_[name];
+    carrier_at_[at] = &carrier;
+    if (carrier.protocol) continue;
+    const platform::Protocol& block = platform().protocols.at(name);
+    const ProtocolModel& model = find_protocol_model(block.model);
+    Settings settings(block, model.parameters, environment, ranks, settings_);
+    carrier.protocol = model.make(settings);
+    carrier.has_progress_thread = carrier.protocol->has_progress_thread();
+    if (carrier.has_progress_thread) progress_threads_.resize(ranks, Processor(events));
+  }
+  for (Processor& thread : progress_threads_) thread.set_polling(true);
+}
+
+Choice Transport::send(const SendPosting& posting, bool counted) {
+  auto& message = *new Message(*this, posting);
+  Carrier& carrier = *carrier_at_[static_cast<std::size_t>(message.distance)];
+  Processor& sender = poster(posting, message.source);
+  message.processor(Side::sender) = &sender;
+  message.asynchronous_progress_ = carrier.has_progress_thread;
+  if (posting.packed) sender.spend(message.bytes / platform().node.pack_rate);
+  endpoints_[message.source].in_flight.push_back(message);
+
+  const Choice choice = carrier.protocol->carry(message);
+  if (counted) {
+    auto tally = std::ranges::find(carrier.tallies, choice.name, &Tally::choice);
+    if (tally == carrier.tallies.end()) tally = carrier.tallies.insert(tally, {choice.name, 0, 0});
+    ++tally->messages;
+    tally->bytes += posting.buffer.size;
+  }
+  return choice;
+}
+
+void Transport::send_instantly(const SendPosting& posting) { travel_instantly(*new Message(*this, posting)); }
+
+void Transport::envelope_arrived(Message& message) {
+  message.arrived_ = true;
+  auto& in_flight = endpoints_[message.source].in_flight;
+  const int destination = message.destination;
+  for (Message* next = in_flight.front(destination); next != nullptr && next->arrived_;
+       next = in_flight.front(destination)) {
+    in_flight.erase(*next);
+    next->waiting_.resume();
+  }
+}
+
+void Transport::receive(const Posting& posting) {
+  Mailbox& box = mailbox(posting.envelope.destination);
+  if (Message* message = box.find(posting.envelope)) {
+    box.remove(*message);
+    receive_claimed(posting, *message);
+  } else {
+    box.post(*make_receive(posting));
+  }
+}
+
+void Transport::receive_claimed(const Posting& posting, Message& message) {
+  message.receive_ = make_receive(posting);
+  message.processor(Side::receiver) = &poster(posting, message.destination);
+  message.waiting_.resume();
+}
+
+void Transport::cancel(const Envelope& envelope, Owner& owner, int ticket) {
+  const std::unique_ptr<PostedReceive> receive(mailbox(envelope.destination).withdraw(envelope.source, owner, ticket));
+  if (receive) owner.completed(ticket, {.cancelled = true});
+}
+
+std::optional<Transport::Probed> Transport::probe(const Envelope& envelope) {
+  Message* message = mailbox(envelope.destination).find(envelope);
+  if (message == nullptr) return std::nullopt;
+  return Probed{{message->sender_label_, message->tag_, message->bytes}, message};
+}
+
+std::vector<ProtocolUse> Transport::protocols_used() const {
+  std::vector<ProtocolUse> uses;
+  for (const auto& entry : carriers_) {
+    for (const Tally& tally : entry.second.tallies) {
+      const std::string name = fmt::format("{} {}", entry.first, tally.choice);
+      auto use = std::ranges::find(uses, name, &ProtocolUse::name);
+      if (use == uses.end()) use = uses.insert(use, {name});
+      use->messages += tally.messages;
+      use->bytes += tally.bytes;
+    }
+  }
+  std::ranges::stable_sort(uses, std::greater{}, &ProtocolUse::messages);
+  return uses;
+}
+
+}  // namespace mpiemu::transport

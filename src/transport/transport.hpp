@@ -1,0 +1,96 @@
+#pragma once
+
+#include "transport/mailbox.hpp"
+#include "transport/protocol.hpp"
+
+namespace mpiemu::transport {
+
+struct ProtocolUse {
+  std::string name;  // such as "pamid eager"
+  Count messages = 0;
+  Bytes bytes = 0;
+};
+
+// Moves messages between the ranks of one job: it hands each to its path's protocol model, keeps their order, and
+// matches them with receives. Posting is done by the posting rank's processor, from its Program or one of its tasks.
+class Transport {
+ public:
+  // All that is passed in outlives the transport. Throws Error for a malformed protocol setting.
+  Transport(engine::EventQueue& events, network::Network& network, const platform::Machine& machine,
+            const Environment& environment, RankMemory& memory);
+
+  const platform::Platform& platform() const { return machine_->platform; }
+  Processor& processor(int rank) { return endpoints_[rank].processor; }
+  bool has_progress_threads() const { return !progress_threads_.empty(); }
+  // The rank's progress thread if it has one, and otherwise its processor.
+  Processor& progress_processor(int rank) { return has_progress_threads() ? progress_threads_[rank] : processor(rank); }
+
+  // `counted` says whether it is the program's traffic, which protocols_used() reports.
+  Choice send(const SendPosting& posting, bool counted = true);
+  // Moves the payload in no time and without either processor. It needs a context of its own.
+  void send_instantly(const SendPosting& posting);
+
+  void receive(const Posting& posting);
+  // Completes the receive as cancelled, unless it has been matched.
+  void cancel(const Envelope& envelope, Owner& owner, int ticket);
+
+  struct Probed {
+    Receipt receipt;
+    Message* message;
+  };
+  std::optional<Probed> probe(const Envelope& envelope);
+  // Hides a probed message from all receives but the one that names it.
+  void claim(Message& message) { mailbox(message.destination).remove(message); }
+  void receive_claimed(const Posting& posting, Message& message);
+
+  // From now on, every step of every message is added to the log.
+  void log_steps(std::vector<LoggedStep>* log) { log_ = log; }
+  std::vector<ProtocolUse> protocols_used() const;
+  const SettingsReport& settings() const { return settings_; }
+
+ private:
+  friend class Match;
+  friend class Message;
+  friend class Packet;
+  friend class Work;
+
+  struct Endpoint {
+    Processor processor;
+    platform::Location location;
+    ByPeer<Message, &Message::destination> in_flight;  // whose envelopes have yet to arrive in order
+    Mailbox mailbox;
+  };
+  struct Tally {
+    const char* choice;
+    Count messages;
+    Bytes bytes;
+  };
+  struct Carrier {
+    std::unique_ptr<Protocol> protocol;
+    bool has_progress_thread;
+    std::vector<Tally> tallies;
+  };
+
+  const platform::Location& location(int rank) const { return endpoints_[rank].location; }
+  platform::Distance distance(int from, int to) const {
+    return from == to ? platform::Distance::self : platform::distance_between(location(from), location(to));
+  }
+  Mailbox& mailbox(int rank) { return endpoints_[rank].mailbox; }
+  Processor& poster(const Posting& posting, int rank) {
+    return posting.background ? progress_processor(rank) : processor(rank);
+  }
+  void envelope_arrived(Message& message);
+
+  engine::EventQueue* events_;
+  network::Network* network_;
+  const platform::Machine* machine_;
+  RankMemory* memory_;
+  std::vector<LoggedStep>* log_ = nullptr;
+  std::vector<Endpoint> endpoints_;
+  std::vector<Processor> progress_threads_;
+  std::map<std::string, Carrier> carriers_;
+  std::array<Carrier*, platform::distance_names.size()> carrier_at_{};
+  SettingsReport settings_;
+};
+
+}  // namespace mpiemu::transport
