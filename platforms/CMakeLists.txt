@@ -1,0 +1,1 @@
+mpiemu_data(platforms *.json)
