@@ -24,7 +24,7 @@ struct adl_serializer<std::optional<T>> {
 
 namespace mpiemu::platform {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MachineRequest, platform, overrides, ranks, nodes, ranks_per_node,
-                                                map_by, hostfile, oversubscribe, host_flops)
+                                                map_by, hostfile, oversubscribe, wrap_around, host_flops)
 }
 
 namespace mpiemu::sim {

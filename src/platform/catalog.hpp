@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "platform/platform.hpp"
+
 namespace mpiemu::platform {
 
 struct ShippedPlatform {
@@ -22,6 +24,7 @@ struct ResolvedPlatform {
   };
   std::string name;
   std::string description;
+  std::map<std::string, Protocol> protocols;
   std::vector<Row> rows;  // every key that --set accepts with this topology
   std::string json;       // a platform file that stands alone
 };

@@ -43,7 +43,7 @@ class Field {
 
   explicit operator bool() const { return value_ != nullptr; }
   Field operator[](const std::string& name) const;
-  const Field& operator|(const Field& fallback) const { return *this ? *this : fallback; }
+  Field operator|(const Field& fallback) const { return *this ? *this : fallback; }
   bool is_list() const;
   std::vector<Field> items() const;
   std::vector<std::string> names() const;  // of the members that are set

@@ -99,7 +99,7 @@ void apply_override(const std::string& assignment, Json& values) {
   for (const std::string& name : split(key, '.')) {
     const std::optional<Schema> member = schema.member(name);
     if (!member) throw Error("--set {}: {}", key, schema.unknown_member(name));
-    if (!member->keyword("readOnly").is_null()) throw Error("--set {}: only a file can give this key", key);
+    if (member->is_read_only()) throw Error("--set {}: only a file can give this key", key);
     if (!value->is_object()) *value = Json::object();
     schema = *member;
     value = &(*value)[name];

@@ -32,6 +32,7 @@ struct MachineRequest {
   MapBy map_by = MapBy::core;
   std::string hostfile;
   bool oversubscribe = false;        // allow more ranks than cores; those that share one compute more slowly
+  bool wrap_around = false;          // ranks that do not fit go round the nodes again, as in SMPI
   std::optional<double> host_flops;  // the host's speed in a SimGrid file's terms; without it, all cores equal ours
 };
 

@@ -57,6 +57,8 @@ bool Schema::applies_to(const std::string& topology) const {
   return topologies.is_null() || mentions(topologies, topology);
 }
 
+bool Schema::is_read_only() const { return !keyword("readOnly").is_null(); }
+bool Schema::takes_any_member() const { return keyword("additionalProperties").is_object(); }
 bool Schema::excludes(const std::string& name) const { return mentions(keyword("excludes"), name); }
 
 std::string Schema::expectation() const {

@@ -23,6 +23,8 @@ class Schema {
   const Json& keyword(const char* name) const;
   bool allows_type(const std::string& type) const;
   bool applies_to(const std::string& topology) const;
+  bool is_read_only() const;
+  bool takes_any_member() const;
   bool excludes(const std::string& name) const;
 
   // The complaints about a value or a member that does not fit.

@@ -1,0 +1,41 @@
+#include "platform/catalog.hpp"
+
+#include "platform/layers.hpp"
+#include "platform/reading.hpp"
+
+namespace mpiemu::platform {
+namespace {
+
+void list_keys(const Field& field, const std::string& topology, std::vector<ResolvedPlatform::Row>& rows) {
+  const Schema& schema = field.schema();
+  if (!schema.applies_to(topology) || schema.is_read_only()) return;
+  if (!schema.allows_type("object")) {
+    rows.push_back({field.key(), field ? field.text() : "", field.description()});
+    return;
+  }
+  for (const std::string& name : schema.takes_any_member() ? field.names() : schema.member_names()) {
+    list_keys(field[name], topology, rows);
+  }
+}
+
+}  // namespace
+
+std::vector<ShippedPlatform> shipped_platforms() {
+  std::vector<ShippedPlatform> platforms;
+  for (const std::string& name : shipped_names()) platforms.push_back({name, resolve_platform(name).description});
+  return platforms;
+}
+
+ResolvedPlatform resolve_platform(const std::string& platform, const std::vector<std::string>& overrides) {
+  Document document(platform, overrides);
+  const Field root = document.root();
+  const Platform read = read_platform(root);
+  for (const std::string& name : root["protocols"].names()) {
+    if (!read.protocols.contains(name)) document.drop_protocol(name);
+  }
+  ResolvedPlatform resolved{read.name, read.description, read.protocols, {}, root.text(2) + '\n'};
+  list_keys(root, root["network"]["topology"].text(), resolved.rows);
+  return resolved;
+}
+
+}  // namespace mpiemu::platform

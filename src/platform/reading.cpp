@@ -1,0 +1,119 @@
+#include "platform/reading.hpp"
+
+#include <algorithm>
+
+#include "base/suggestion.hpp"
+
+namespace mpiemu::platform {
+namespace {
+
+Cost read_cost(const Field& field) {
+  if (!field.is_list()) return field.time() == Time{} ? Cost{} : Cost{{{.time = field.time()}}};
+  Cost cost;
+  for (const Field& item : field.items()) {
+    const Cost::Piece piece{item["from"] ? item["from"].bytes() : 0, item["time"] ? item["time"].time() : Time{},
+                            item["rate"] ? item["rate"].rate() : Rate{}};
+    if (cost.pieces.empty() ? piece.from != 0 : piece.from <= cost.pieces.back().from) {
+      throw item.error("the pieces must start from 0 bytes, and each from more than the one before");
+    }
+    cost.pieces.push_back(piece);
+  }
+  return cost;
+}
+
+Node read_node(const Field& field) {
+  Node node{.sockets = field["sockets"].integer(),
+            .cores_per_socket = field["cores_per_socket"].integer(),
+            .threads_per_core = field["threads_per_core"].integer(),
+            .core_speed = field["core_speed"].number(),
+            .memory_bandwidth = field["memory_bandwidth"].rate(),
+            .inter_socket_bandwidth = field["inter_socket_bandwidth"].rate(),
+            .source_bandwidth = field["source_bandwidth"].rate(),
+            .copy_rate = field["copy_rate"].rate(),
+            .pack_rate = field["pack_rate"].rate(),
+            .reduce_rate = field["reduce_rate"].rate()};
+  const Field ranks = field["ranks_per_node"];
+  node.ranks_per_node = ranks ? ranks.integer() : node.cores();
+  return node;
+}
+
+Interconnect read_interconnect(const Field& field) {
+  const std::string topology = field["topology"].text();
+  for (const std::string& name : field.names()) {
+    if (field[name].is_given() && !field[name].schema().applies_to(topology)) {
+      throw field[name].error("this key does not apply to the topology {}", topology);
+    }
+  }
+  Interconnect network{.adapter_bandwidth = field["adapter_bandwidth"].rate(),
+                       .message_gap = field["message_rate"].period(),
+                       .packet_payload = field["packet_payload"].bytes(),
+                       .packet_overhead = field["packet_overhead"].bytes()};
+  if (network.packet_overhead > 0 && network.packet_payload == 0) {
+    throw field["packet_overhead"].error("it needs network.packet_payload too");
+  }
+  if (topology == "simgrid") return network;
+  network.bandwidth = field["bandwidth"].rate();
+  network.latency = field["latency"].time();
+  network.switch_bandwidth = (field["switch_bandwidth"] | field["bandwidth"]).rate();
+  return network;
+}
+
+Path read_path(const Field& field) {
+  return {field["protocol"].text(),          read_cost(field["latency"]),
+          read_cost(field["send_overhead"]), read_cost(field["receive_overhead"]),
+          field["control_overhead"].time(),  field["bandwidth"].rate()};
+}
+
+Protocol read_protocol(const Field& field) {
+  Protocol protocol{.model = {field["model"].text(), field["model"].origin()}};
+  for (const std::string& name : field.names()) {
+    if (name != "model") protocol.settings[name] = {field[name].text(), field[name].origin()};
+  }
+  return protocol;
+}
+
+void read_paths(const Field& root, Platform& platform) {
+  const Field protocols = root["protocols"];
+  std::vector<std::string> used;
+  int last_choice = 0;
+  for (std::size_t at = 0; at < platform.paths.size(); ++at) {
+    const Field path = root["paths"][std::string(distance_names[at])];
+    const std::string& name = (platform.paths[at] = read_path(path)).protocol;
+    if (!protocols[name]) {
+      throw path["protocol"].error("'{}' is not a key of protocols; {}", name, suggest(name, protocols.names()));
+    }
+    if (platform.protocols.emplace(name, read_protocol(protocols[name])).second) used.push_back(name);
+    last_choice = std::max(last_choice, path["protocol"].layer());
+  }
+  // A later layer may leave a protocol unused. Otherwise a setting without effect is a slip.
+  for (const std::string& name : protocols.names()) {
+    if (!platform.protocols.contains(name) && protocols[name].is_given() && protocols[name].layer() >= last_choice) {
+      throw protocols[name].error("no path uses this protocol; {}", suggest(name, used));
+    }
+  }
+}
+
+}  // namespace
+
+Platform read_platform(const Field& root) {
+  Platform platform{.name = root["name"].text(),
+                    .description = root["description"] ? root["description"].text() : "",
+                    .node = read_node(root["node"]),
+                    .network = read_interconnect(root["network"]),
+                    .selector = root["mpi"]["selector"].text(),
+                    .poll_overhead = root["mpi"]["poll_overhead"].time(),
+                    .post_overhead = root["mpi"]["post_overhead"].time()};
+  if (platform.poll_overhead == Time{}) {
+    throw root["mpi"]["poll_overhead"].error("it must be above zero, or a loop that polls would never end");
+  }
+  if (root["nodes"]) platform.nodes = root["nodes"].integer();
+  if (const Field hardware = root["collective_hardware"]) {
+    platform.collective_hardware = {hardware["barrier_latency"].time(), hardware["latency"].time(),
+                                    hardware["hop_latency"].time(), hardware["in_node_latency"].time(),
+                                    hardware["bandwidth"].rate()};
+  }
+  read_paths(root, platform);
+  return platform;
+}
+
+}  // namespace mpiemu::platform
