@@ -11,7 +11,9 @@ Shape::Shape(const std::vector<int>& node_of_each_rank) {
     if (is_new) ranks_on_.emplace_back();
     ranks_on_[number->second].push_back(size());
     node_of_.push_back(number->second);
+    is_consecutive_ &= number->second == nodes() - 1;
   }
+  for (const std::vector<int>& ranks : ranks_on_) is_even_ &= ranks.size() == ranks_on_.front().size();
 }
 
 }  // namespace mpiemu::colls

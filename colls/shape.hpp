@@ -15,10 +15,15 @@ class Shape {
   int nodes() const { return static_cast<int>(ranks_on_.size()); }
   int node_of(int rank) const { return node_of_[rank]; }
   const std::vector<int>& ranks_on(int node) const { return ranks_on_[node]; }
+  // Whether all nodes hold equally many ranks, and whether each holds a consecutive run of them.
+  bool is_even() const { return is_even_; }
+  bool is_consecutive() const { return is_consecutive_; }
 
  private:
   std::vector<int> node_of_;
   std::vector<std::vector<int>> ranks_on_;
+  bool is_even_ = true;
+  bool is_consecutive_ = true;
 };
 
 }  // namespace mpiemu::colls

@@ -39,13 +39,37 @@ struct Step {
   Kind kind = Kind::wait;
   Lane lane = 0;
   bool synchronous = false;  // the send completes only once it is matched
-  bool in_hardware = false;  // moves the data for an `offload` step: it takes no time and is not traffic
+  bool in_hardware = false;  // part of an `offload`: it takes no time and is not traffic
   int to = 0;
   int from = 0;
   int left_open = 0;
   Buffer source;
   Buffer target;
 };
+
+inline Step send(Buffer source, int to) { return {.kind = Step::Kind::send, .to = to, .source = source}; }
+inline Step receive(Buffer target, int from) { return {.kind = Step::Kind::receive, .from = from, .target = target}; }
+inline Step copy(Buffer source, Buffer target) { return {.kind = Step::Kind::copy, .source = source, .target = target}; }
+inline Step combine(Buffer source, Buffer target) {
+  return {.kind = Step::Kind::combine, .source = source, .target = target};
+}
+inline Step wait(int lane = all_lanes, int left_open = 0) { return {.lane = static_cast<Lane>(lane), .left_open = left_open}; }
+
+inline Step exchange(const Step& out, const Step& in) {
+  return {.kind = Step::Kind::exchange, .to = out.to, .from = in.from, .source = out.source, .target = in.target};
+}
+
+// A send or a receive that is waited for later.
+inline Step start(Step transfer, int lane = 0) {
+  transfer.kind = transfer.kind == Step::Kind::send ? Step::Kind::start_send : Step::Kind::start_receive;
+  transfer.lane = static_cast<Lane>(lane);
+  return transfer;
+}
+
+inline Step synchronous(Step out) {
+  out.synchronous = true;
+  return out;
+}
 
 // One rank's steps, produced lazily by a coroutine that yields a Step, or the Steps of another coroutine.
 // The coroutine must have waited for all its transfers before it returns.

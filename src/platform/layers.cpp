@@ -116,7 +116,8 @@ void apply_override(const std::string& assignment, Json& values) {
 
 std::vector<std::string> shipped_names() {
   std::vector<std::string> names;
-  for (const fs::path file : fs::directory_iterator(shipped_folder())) {
+  for (const auto& entry : fs::directory_iterator(shipped_folder())) {
+    const fs::path& file = entry.path();
     if (file.extension() == ".json" && file.stem() != "schema") names.push_back(file.stem());
   }
   std::ranges::sort(names);
