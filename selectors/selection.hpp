@@ -1,22 +1,18 @@
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "base/environment.hpp"
-#include "colls/call.hpp"
+#include "selectors/stack.hpp"
 
 namespace mpiemu::selectors {
 
 struct SelectionRequest {
   std::string selector;                 // a name or a rules file
-  std::vector<std::string> algorithms;  // COLLECTIVE=NAME|ID[,segsize=BYTES][,fanout=F]
+  std::vector<std::string> algorithms;  // COLLECTIVE=NAME|ID[,segsize=BYTES][,fanout=F][,max_requests=N]
   Environment environment;              // for OMPI_MCA_coll_*
+  int job_ranks = 0;
   bool has_collective_hardware = false;
 };
 
-// How often an algorithm served a collective, counting each call once and not once per rank.
 struct AlgorithmUse {
   std::string collective;  // "allreduce", or "iallreduce" if it was not blocking
   std::string algorithm;
@@ -27,17 +23,23 @@ struct AlgorithmUse {
 class Selection {
  public:
   // Throws Error for an unknown selector or algorithm, or a malformed rules file or setting.
-  static std::unique_ptr<Selection> make(const SelectionRequest& request);
-  virtual ~Selection() = default;
+  explicit Selection(const SelectionRequest& request);
+  Selection(const Selection&) = delete;
+  Selection& operator=(const Selection&) = delete;
 
-  // What runs the collectives of a new communicator, for all its ranks. The shape outlives it.
-  virtual std::shared_ptr<colls::Dispatcher> dispatcher_for(const colls::Shape& shape) = 0;
+  // What runs the collectives of a new communicator, for all its ranks.
+  std::unique_ptr<Stack> stack_for(const colls::Shape& shape) { return std::make_unique<Stack>(components_, ledger_, shape); }
 
-  virtual std::vector<AlgorithmUse> algorithms_used() const = 0;
-  // Each environment variable that changed the choice, as NAME=VALUE.
-  virtual std::vector<std::string> settings_applied() const = 0;
+  std::vector<AlgorithmUse> algorithms_used() const;
+  // Each environment variable that was heeded, as NAME=VALUE.
+  const std::vector<std::string>& settings_applied() const { return settings_; }
   // What the user should know, such as that a forced algorithm fell back.
-  virtual std::vector<std::string> notes() const = 0;
+  const std::set<std::string>& notes() const { return ledger_.notes; }
+
+ private:
+  std::vector<Component> components_;
+  std::vector<std::string> settings_;
+  Ledger ledger_;
 };
 
 }  // namespace mpiemu::selectors

@@ -74,6 +74,7 @@ struct CollectiveArguments {
   Collective collective = Collective::barrier;
   Blocks input;
   Blocks output;
+  Count ignored_count = 0;  // the send count given with MPI_IN_PLACE, which some libraries look at
   int root = 0;
   bool in_place = false;
   bool blocking = true;

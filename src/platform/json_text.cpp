@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <sstream>
 
 #include "base/error.hpp"
 
@@ -71,6 +72,35 @@ class Checker final : public Json::json_sax_t {
 };
 
 }  // namespace
+
+int line_of_key(const std::string& text, const std::string& key) {
+  struct Scope {
+    std::string key;
+    int items = 0;
+    bool is_list = false;
+  };
+  std::vector<Scope> scopes;
+  std::string member;
+  std::istringstream stream(text);
+  std::streamoff found = 0;
+  const auto follow = [&](int /*depth*/, Json::parse_event_t event, const Json& value) {
+    using Event = Json::parse_event_t;
+    if (event == Event::object_end || event == Event::array_end) {
+      scopes.pop_back();
+      return true;
+    }
+    if (event == Event::key) {
+      member = child_key(scopes.back().key, value);
+    } else if (!scopes.empty() && scopes.back().is_list) {
+      member = fmt::format("{}[{}]", scopes.back().key, scopes.back().items++);
+    }
+    if (member == key && found == 0) found = stream.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in);
+    if (event == Event::object_start || event == Event::array_start) scopes.push_back({member, 0, event == Event::array_start});
+    return true;
+  };
+  const Json ignored = Json::parse(stream, follow, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  return 1 + static_cast<int>(std::count(text.begin(), text.begin() + found, '\n'));
+}
 
 Json parse_json(std::string_view text, const std::string& source) {
   Checker checker(text, source);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
-#include <charconv>
 
 #include "base/error.hpp"
 #include "base/suggestion.hpp"
@@ -19,10 +17,8 @@ Value require(const std::optional<Value>& value, const platform::Setting& settin
 }
 
 std::optional<Count> parse_count(std::string_view text) {
-  Count count = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  if (error != std::errc{} || end != text.end() || count < 0) return std::nullopt;
-  return count;
+  const std::optional<Count> count = parse_number(text);
+  return count >= 0 ? count : std::nullopt;
 }
 
 }  // namespace
@@ -92,17 +88,6 @@ void Settings::record_change(std::string_view variable) {
 
 void Settings::refuse_variable(std::string_view variable, std::string_view expected) const {
   throw Error("{}: expected {}, not '{}'", variable, expected, environment_->find(variable)->second);
-}
-
-std::optional<Bytes> parse_library_size(std::string_view text) {
-  const auto last = [&] { return text.empty() ? '\0' : static_cast<char>(std::toupper(text.back())); };
-  if (last() == 'B') text.remove_suffix(1);
-  const std::size_t prefix = std::string_view("KMG").find(last());
-  const std::size_t shift = prefix == std::string_view::npos ? 0 : 10 * (prefix + 1);
-  if (shift > 0) text.remove_suffix(1);
-  const std::optional<Count> number = parse_count(text);
-  if (!number || *number > std::numeric_limits<Bytes>::max() >> (shift + 1)) return std::nullopt;
-  return *number << shift;
 }
 
 std::vector<std::string> ignored_settings(const Environment& environment, const SettingsReport& report) {

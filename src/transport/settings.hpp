@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/environment.hpp"
+#include "base/numbers.hpp"
 #include "platform/platform.hpp"
 
 namespace mpiemu::transport {
@@ -71,10 +72,6 @@ class Settings {
   int ranks_;
   SettingsReport* report_;
 };
-
-// A size as MPI libraries read it: digits, then perhaps K, M or G for powers of 1024, then perhaps B, in either case.
-std::optional<Bytes> parse_library_size(std::string_view text);
-inline constexpr std::string_view a_library_size = "a size such as 8192 or 64K";
 
 // Variables that look like protocol settings, but that none of the job's models honours.
 std::vector<std::string> ignored_settings(const Environment& environment, const SettingsReport& report);

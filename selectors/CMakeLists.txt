@@ -1,0 +1,1 @@
+mpiemu_library(selectors PUBLIC mpiemu-colls PRIVATE mpiemu-platform nlohmann_json::nlohmann_json)
