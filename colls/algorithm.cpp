@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "base/suggestion.hpp"

@@ -5,9 +5,9 @@
 namespace mpiemu::colls {
 
 // A buffer of the algorithm's own. It takes no memory in a call without payload.
-class Scratch : public Buffer {
+class Scratch {
  public:
-  Scratch(const Call& call, Bytes bytes) : Buffer{.size = bytes} {
+  Scratch(const Call& call, Bytes bytes) : size(bytes) {
     if (!call.has_payload() || bytes == 0) return;
     space = Space::scratch;
     address = reinterpret_cast<Address>(Recycled::operator new(bytes));
@@ -17,6 +17,13 @@ class Scratch : public Buffer {
   ~Scratch() {
     if (space == Space::scratch) Recycled::operator delete(reinterpret_cast<void*>(address), size);
   }
+
+  operator Buffer() const { return {space, address, size}; }
+  Buffer slice(Bytes offset, Bytes length) const { return Buffer(*this).slice(offset, length); }
+
+  Space space = Space::none;
+  Address address = 0;
+  Bytes size;
 };
 
 }  // namespace mpiemu::colls

@@ -53,6 +53,11 @@ class LinkNetwork final : public Network {
     return hops;
   }
 
+  int hop_count(const platform::Location& from, const platform::Location& to) override {
+    find_route(from, to);
+    return static_cast<int>(std::ranges::count_if(route_.links, [&](LinkId link) { return link < interconnect_links_; }));
+  }
+
  private:
   // When an adapter can take its next message.
   struct Adapter {

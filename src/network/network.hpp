@@ -39,6 +39,8 @@ class Network {
   virtual void send(const Transfer& transfer, engine::Event* sent, engine::Event& arrived) = 0;
 
   virtual std::vector<Hop> route(const platform::Location& from, const platform::Location& to) = 0;
+  // The links of the interconnect on that route.
+  virtual int hop_count(const platform::Location& from, const platform::Location& to) = 0;
 };
 
 // The platform, which must be sized, and the queue outlive the network.

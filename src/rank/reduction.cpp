@@ -17,7 +17,7 @@ struct [[gnu::packed]] Located {
 };
 
 template <typename T, typename Operation>
-void apply(const std::byte* in, std::byte* inout, Bytes bytes) {
+void element_wise(const std::byte* in, std::byte* inout, Bytes bytes) {
   constexpr Bytes size = sizeof(T);
   for (Bytes at = 0; at + size <= bytes; at += size) {
     T left;
@@ -31,7 +31,7 @@ void apply(const std::byte* in, std::byte* inout, Bytes bytes) {
 
 template <typename T, typename Operation>
 constexpr Kernel kernel(Operation /*stateless*/) {
-  return apply<T, Operation>;
+  return element_wise<T, Operation>;
 }
 
 // Integers are summed and multiplied unsigned, so that they wrap round as they do in real libraries.

@@ -60,4 +60,9 @@ bool is_defined(Operator built_in, Element element);
 // inout = in OP inout, element by element. Neither vector need be aligned.
 void combine(Operator built_in, Element element, const void* in, void* inout, Bytes bytes);
 
+inline void apply(const Reduction& reduction, const void* in, void* inout, Bytes bytes) {
+  if (reduction.user_function != nullptr) return reduction.user_function(reduction.user_context, in, inout, bytes);
+  combine(reduction.built_in, reduction.element, in, inout, bytes);
+}
+
 }  // namespace mpiemu::rank

@@ -114,7 +114,10 @@ bool Match::await_ready() const {
   return message_->receive_ != nullptr;
 }
 
-void Match::await_suspend(std::coroutine_handle<> journey) const {
+void Match::finish() { message_->waiting_.resume(); }
+
+void Match::await_suspend(std::coroutine_handle<> journey) {
+  message_->match_ = this;
   message_->unexpected_ = true;
   message_->waiting_ = journey;
   message_->transport_->mailbox(message_->destination).keep(*message_);

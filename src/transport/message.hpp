@@ -94,14 +94,16 @@ class [[nodiscard]] Packet final : public engine::Event {
 };
 
 // Awaited, it offers the message to the receiver's posted receives, and goes on once one has taken it.
-class [[nodiscard]] Match {
+class [[nodiscard]] Match final : public Task {
  public:
   explicit Match(Message& message) : message_(&message) {}
   bool await_ready() const;
-  void await_suspend(std::coroutine_handle<> journey) const;
+  void await_suspend(std::coroutine_handle<> journey);
   void await_resume() const {}
 
  private:
+  void finish() override;
+
   Message* message_;
 };
 
@@ -170,6 +172,7 @@ class Message final : public Recycled, public ListHook<PeerOrder>, public ListHo
   bool asynchronous_progress_ = false;
   std::byte* kept_payload_ = nullptr;  // a copy, if the sender was released before the delivery
   PostedReceive* receive_ = nullptr;
+  Task* match_ = nullptr;
   std::coroutine_handle<> waiting_;  // for earlier envelopes, and later for a receive
   std::array<Processor*, 2> processors_{};
 };

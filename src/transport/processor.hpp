@@ -64,6 +64,13 @@ class Processor final : public engine::Event {
     wake();
   }
 
+  // Undoes do_next(), unless something else has been asked for since.
+  bool take_back(Task& task) {
+    if (in_hand_ != &task) return false;
+    in_hand_ = task.next_;
+    return true;
+  }
+
   // Queues a task for the next poll.
   void do_when_polling(Task& task) {
     if (!awake_ && polling_ && task.duration > Time{}) {

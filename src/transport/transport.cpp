@@ -87,7 +87,10 @@ void Transport::receive(const Posting& posting) {
 
 void Transport::receive_claimed(const Posting& posting, Message& message) {
   message.receive_ = make_receive(posting);
-  message.processor(Side::receiver) = &poster(posting, message.destination);
+  Processor& receiver = poster(posting, message.destination);
+  message.processor(Side::receiver) = &receiver;
+  // A receive may be posted while its processor's clock is ahead, and the match must not come before it.
+  if (receiver.clock() > events_->now()) return receiver.do_next(*message.match_);
   message.waiting_.resume();
 }
 

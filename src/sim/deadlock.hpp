@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/communicator.hpp"
+
+namespace mpiemu::sim {
+
+// What one rank is waiting for. Ranks are those of MPI_COMM_WORLD.
+struct Blockage {
+  enum class Kind : std::uint8_t { sending, receiving, collective, finalizing, other, ended };
+
+  Kind kind = Kind::other;
+  std::string call;
+  std::optional<int> peer;
+  int tag = 0;
+  std::string communicator;
+  std::pair<const Communicator*, Count> meeting;  // of a collective
+  int more = 0;                                   // further requests that it waits for
+};
+
+// The wait cycle, if there is one, and then every rank, with like ranks on one line.
+std::string describe_deadlock(std::vector<Blockage> ranks);
+
+}  // namespace mpiemu::sim

@@ -1,0 +1,59 @@
+#include "sim/world.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/installation.hpp"
+
+namespace mpiemu::sim {
+namespace {
+
+using namespace std::chrono_literals;
+
+// No launcher kills a job at once, and programs rely on that: rank 0 prints the complaint while the others abort.
+constexpr Time time_to_abort = 200us;
+
+platform::Machine load(const Job& job) {
+  for (const std::string& plugin : job.plugins) load_plugin(plugin);
+  return platform::make_machine(job.machine, network::read_simgrid_hosts);
+}
+
+}  // namespace
+
+World::World(const Job& request, rank::Host& ranks_host)
+    : job(request),
+      host(ranks_host),
+      machine(load(job)),
+      selector(job.selector.empty() ? platform().selector : job.selector),
+      network(network::make_network(events, platform(), job.network)),
+      transport(events, *network, machine, job.environment, *this),
+      selection({selector, job.algorithms, job.environment, size(), platform().collective_hardware.has_value()}),
+      communicators(machine, selection) {
+  if (!job.traffic_file.empty()) traffic.emplace();
+}
+
+Time World::hardware_time(Collective collective, Bytes bytes) {
+  const std::optional<platform::CollectiveHardware>& hardware = platform().collective_hardware;
+  if (!hardware) throw Error("the algorithm 'hardware' needs a platform with collective_hardware");
+  if (!hardware_reach_) {
+    int hops = 0;
+    bool shares_nodes = false;
+    std::vector<bool> seen(*platform().nodes);
+    for (const platform::Location& location : machine.ranks) {
+      shares_nodes |= seen[location.node];
+      if (!seen[location.node]) hops = std::max(hops, network->hop_count(machine.ranks.front(), location));
+      seen[location.node] = true;
+    }
+    hardware_reach_ = hops * hardware->hop_latency + (shares_nodes ? hardware->in_node_latency : Time{});
+  }
+  const Time latency = collective == Collective::barrier ? hardware->barrier_latency : hardware->latency;
+  return latency + *hardware_reach_ + bytes / hardware->bandwidth;
+}
+
+void World::fail(int status, std::string message) {
+  if (failure) return;
+  failure = {status % 256 == 0 ? 1 : status & 0xFF, std::move(message), events.now()};
+  events.schedule(events.now() + time_to_abort, *this);
+}
+
+}  // namespace mpiemu::sim

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "rank/host.hpp"
+#include "sim/communicator.hpp"
+#include "sim/job.hpp"
+#include "trace/traffic.hpp"
+#include "transport/transport.hpp"
+
+namespace mpiemu::sim {
+
+// The models of one run, and all else that its ranks share.
+class World final : transport::RankMemory, engine::Event {
+ public:
+  struct Failure {
+    int status;
+    std::string message;
+    Time time;
+  };
+
+  // Throws Error if the job is malformed.
+  World(const Job& request, rank::Host& ranks_host);
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+
+  const platform::Platform& platform() const { return machine.platform; }
+  int size() const { return static_cast<int>(machine.ranks.size()); }
+  transport::RankMemory& memory() { return *this; }
+
+  // `counted` says whether it is the program's own traffic.
+  void send(const transport::SendPosting& posting, bool counted) {
+    if (counted && traffic) traffic->add(posting.envelope.source, posting.envelope.destination, posting.buffer.size);
+    transport.send(posting, counted);
+  }
+
+  // What the network's own hardware takes for a collective. Throws Error if it has none.
+  Time hardware_time(Collective collective, Bytes bytes);
+
+  // Ends the run. Only the first failure counts.
+  void fail(int status, std::string message);
+
+  const Job& job;
+  rank::Host& host;
+  platform::Machine machine;
+  std::string selector;
+  engine::EventQueue events;
+  std::unique_ptr<network::Network> network;
+  transport::Transport transport;
+  selectors::Selection selection;
+  Communicators communicators;
+
+  std::optional<trace::Traffic> traffic;
+  std::optional<Failure> failure;
+  std::map<std::string, std::string> notes;  // one on each subject
+
+ private:
+  const std::byte* view(int rank, Address address, Bytes bytes) override { return host.view(rank, address, bytes); }
+  void write(int rank, Address address, const std::byte* data, Bytes bytes) override {
+    host.write(rank, address, data, bytes);
+  }
+  void fire() override { events.stop(); }
+
+  std::optional<Time> hardware_reach_;
+};
+
+}  // namespace mpiemu::sim

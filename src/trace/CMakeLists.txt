@@ -1,0 +1,1 @@
+mpiemu_library(trace PUBLIC mpiemu-base)
