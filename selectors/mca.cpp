@@ -23,9 +23,9 @@ std::optional<std::string> Mca::text(const std::string& name) {
   return found->second;
 }
 
-Count Mca::number(const std::string& name, Count otherwise, Count least) {
+Count Mca::number(const std::string& name, Count unset, Count least) {
   const std::optional<std::string> given = text(name);
-  if (!given) return otherwise;
+  if (!given) return unset;
   const std::optional<Count> value = given->starts_with('-') ? parse_number(*given) : parse_library_size(*given);
   if (!value || *value < least || *value > INT32_MAX) {
     throw Error("{}: expected a whole number from {} to {}, not '{}'", name, least, INT32_MAX, *given);
@@ -33,9 +33,9 @@ Count Mca::number(const std::string& name, Count otherwise, Count least) {
   return *value;
 }
 
-bool Mca::flag(const std::string& name, bool otherwise) {
+bool Mca::flag(const std::string& name, bool unset) {
   const std::optional<std::string> given = text(name);
-  if (!given) return otherwise;
+  if (!given) return unset;
   const std::optional<bool> value = parse_library_flag(*given);
   if (!value) throw Error("{}: expected 0 or 1, not '{}'", name, *given);
   return *value;

@@ -17,8 +17,8 @@ class Mca {
 
   std::optional<std::string> text(const std::string& name);
   // These throw Error, naming the parameter.
-  Count number(const std::string& name, Count otherwise, Count least = 0);
-  bool flag(const std::string& name, bool otherwise);
+  Count number(const std::string& name, Count unset, Count least = 0);
+  bool flag(const std::string& name, bool unset);
 
   // As NAME=VALUE.
   std::vector<std::string> applied() const;

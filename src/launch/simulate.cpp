@@ -2,6 +2,7 @@
 #include "sim/simulate.hpp"
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -27,6 +28,9 @@ int simulate(rank::Host& host) {
   const auto job_file = environment.find(job_variable);
   sim::Job job = job_file == environment.end() ? sim::Job{} : decode_job(read_text_file(job_file->second));
   job.environment = environment;
+  // A program that a rank starts is no part of this job.
+  unsetenv(job_variable);
+  unsetenv(result_variable);
 
   const trace::Result result = sim::simulate(job, host);
   host.flush_output();

@@ -8,6 +8,8 @@ namespace {
 using namespace std::chrono_literals;
 using namespace rank::command;
 
+constexpr Time longest_lead = 1us;
+
 bool is_poll(const rank::Command& command) {
   if (const auto* wait = std::get_if<Wait>(&command.what)) return wait->patience == rank::Patience::poll;
   const auto* probe = std::get_if<Probe>(&command.what);
@@ -43,6 +45,8 @@ transport::Program::Turn RankDriver::proceed() {
   if (stage_ >= Stage::ended) return Turn::blocked;
   std::vector<rank::Command>& commands = exchange().commands;
   if (next_ == commands.size()) {
+    // The ranks' output should come in the order of simulated time.
+    if (processor_->clock() - world_->events.now() > longest_lead) return Turn::catch_up;
     commands.clear();
     next_ = 0;
     exchange().now = processor_->clock();
@@ -90,7 +94,7 @@ void RankDriver::charge_time() {
 bool RankDriver::must_catch_up(const rank::Command& command) const {
   const Time lead = processor_->clock() - world_->events.now();
   if (lead == Time{}) return false;
-  if (lead > 1us || world_->transport.has_progress_threads()) return true;
+  if (lead > longest_lead || world_->transport.has_progress_threads()) return true;
   return !std::holds_alternative<PostReceive>(command.what) && !std::holds_alternative<Wait>(command.what) &&
          !std::holds_alternative<Probe>(command.what) && !std::holds_alternative<Synchronize>(command.what);
 }

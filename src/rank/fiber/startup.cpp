@@ -1,0 +1,70 @@
+// Takes over the start of an MPI program, and runs the simulator in place of its main().
+
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/installation.hpp"
+#include "rank/fiber/fiber_host.hpp"
+
+using mpiemu::rank::fiber::FiberHost;
+
+extern "C" int __libc_start_main(FiberHost::Main main, int argc, char** argv, void (*init)(), void (*fini)(),
+                                 void (*loader_fini)(), void* stack_end);
+
+namespace mpiemu::rank::fiber {
+namespace {
+
+// Flushing is not safe in a handler, but the process is lost anyway and its output need not be.
+void on_crash(int signal, siginfo_t* info, void* /*context*/) {
+  constexpr unsigned seconds_to_report = 5;  // in case the crash left a lock taken
+  alarm(seconds_to_report);
+  std::array<char, 256> text{};
+  FiberHost::instance()->describe_crash(signal, reinterpret_cast<Address>(info->si_addr), text);
+  FiberHost::instance()->flush_output();
+  dprintf(STDERR_FILENO, "mpiemu: %s\n", text.data());
+  _exit(128 + signal);
+}
+
+void on_interruption(int signal) {
+  FiberHost::instance()->flush_output();
+  std::raise(signal);
+}
+
+void catch_signals() {
+  static std::array<char, 1 << 17> spare_stack;
+  const stack_t stack{.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action {};
+  action.sa_flags = static_cast<int>(SA_SIGINFO | SA_ONSTACK | SA_RESETHAND);
+  action.sa_sigaction = on_crash;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP}) sigaction(signal, &action, nullptr);
+  action.sa_flags = static_cast<int>(SA_ONSTACK | SA_RESETHAND);
+  action.sa_handler = on_interruption;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(signal, SIG_IGN) != SIG_IGN) sigaction(signal, &action, nullptr);
+  }
+}
+
+[[noreturn]] void simulate(FiberHost::Main main, char** argv) {
+  FiberHost host(main, argv);
+  catch_signals();
+  void* const simulator = dlopen(installed_path("lib/libmpiemu-launch.so").c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (simulator == nullptr) {
+    std::fprintf(stderr, "mpiemu: cannot load the simulator: %s\n", dlerror());
+    _exit(1);
+  }
+  const int status = reinterpret_cast<decltype(&mpiemu_simulate)>(dlsym(simulator, "mpiemu_simulate"))(&host);
+  // The ranks have run their destructors, so the C library's exit must not run them again.
+  std::fflush(nullptr);
+  _exit(status);
+}
+
+}  // namespace
+}  // namespace mpiemu::rank::fiber
+
+int __libc_start_main(FiberHost::Main main, int argc, char** argv, void (*init)(), void (*fini)(), void (*loader_fini)(),
+                      void* stack_end) {
+  if (mpiemu::rank::fiber::is_mpi_program()) mpiemu::rank::fiber::simulate(main, argv);
+  return MPIEMU_REAL(__libc_start_main)(main, argc, argv, init, fini, loader_fini, stack_end);
+}
