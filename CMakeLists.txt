@@ -36,9 +36,7 @@ include(src/targets.cmake)
 # Lowest first: a folder links only folders named before it.
 foreach(folder src/base src/engine src/platform src/network src/transport colls selectors src/trace src/rank src/sim
                src/mpi src/report src/launch src/study src/cli platforms examples)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(MPIEMU_TESTS)

@@ -1,6 +1,3 @@
-if(NOT TARGET mpiemu-mpi OR NOT TARGET mpiemu-fiber OR NOT TARGET mpicc)
-  return()
-endif()
 # Built as a user would build them: with the wrappers.
 function(add_example source wrapper)
   cmake_path(GET source STEM name)

@@ -1,29 +1,14 @@
-if(NOT TARGET mpiemu-report)
-  return()
-endif()
 find_package(CLI11 REQUIRED)
 mpiemu_library(cli SOURCES *.cpp PUBLIC mpiemu-base mpiemu-launcher mpiemu-platform mpiemu-report PRIVATE CLI11::CLI11)
 # Optimising CLI11 would triple the time to compile it, and it runs for a millisecond.
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0
                             COMPILE_DEFINITIONS MPIEMU_VERSION="${PROJECT_VERSION}")
 
-function(existing_targets result)
-  foreach(target ${ARGN})
-    if(TARGET ${target})
-      list(APPEND found ${target})
-    endif()
-  endforeach()
-  set(${result} ${found} PARENT_SCOPE)
-endfunction()
-existing_targets(runtime mpiemu-mpi mpiemu-fiber mpiemu-launch)
-existing_targets(command_libraries mpiemu-study mpiemu-sim mpiemu-selectors mpiemu-colls mpiemu-transport
-                 mpiemu-network mpiemu-engine)
-
 # add_program(NAME SOURCE [ALIASES names...]) builds bin/NAME, and links to it under the other names.
 function(add_program name source)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" ALIASES)
   add_executable(${name} programs/${source})
-  add_dependencies(${name} mpiemu-base ${runtime})
+  add_dependencies(${name} mpiemu-mpi mpiemu-launch)
   file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   foreach(alias ${arg_ALIASES})
     file(CREATE_LINK ${name} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${alias} SYMBOLIC)
@@ -41,7 +26,11 @@ add_compiler_wrapper(mpicc MPIEMU_CC cc smpicc)
 add_compiler_wrapper(mpicxx MPIEMU_CXX c++ mpic++ smpicxx)
 
 add_program(mpiemu mpiemu.cpp)
-target_link_libraries(mpiemu PRIVATE mpiemu-cli)
+add_program(mpirun mpirun.cpp ALIASES mpiexec)
+add_program(smpirun smpirun.cpp)
+foreach(program mpiemu mpirun smpirun)
+  target_link_libraries(${program} PRIVATE mpiemu-cli)
+endforeach()
 
 # A module for each command. It depends only on the libraries that it calls.
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
@@ -50,7 +39,7 @@ foreach(source ${commands})
   add_library(command-${name} MODULE ${source})
   set_target_properties(command-${name} PROPERTIES OUTPUT_NAME ${name} PREFIX ""
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/mpiemu/commands)
-  target_link_libraries(command-${name} PRIVATE mpiemu-cli ${command_libraries} nlohmann_json::nlohmann_json)
+  target_link_libraries(command-${name} PRIVATE mpiemu-cli mpiemu-study nlohmann_json::nlohmann_json)
   target_link_options(command-${name} PRIVATE LINKER:--as-needed LINKER:--no-undefined)
   add_dependencies(mpiemu command-${name})
 endforeach()

@@ -1,6 +1,4 @@
-# Two libraries, so that the launcher does not load the simulator and with it SimGrid.
+# Two libraries, so that the launcher does not load the simulator.
 mpiemu_library(launcher SOURCES executable.cpp handover.cpp memory_file.cpp process.cpp program.cpp
                PUBLIC mpiemu-base PRIVATE nlohmann_json::nlohmann_json)
-if(TARGET mpiemu-sim)
-  mpiemu_library(launch SOURCES simulate.cpp PRIVATE mpiemu-launcher mpiemu-sim)
-endif()
+mpiemu_library(launch SOURCES simulate.cpp PRIVATE mpiemu-launcher mpiemu-sim)

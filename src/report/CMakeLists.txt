@@ -1,4 +1,1 @@
-if(NOT TARGET mpiemu-platform)
-  return()
-endif()
 mpiemu_library(report PUBLIC mpiemu-base PRIVATE mpiemu-platform nlohmann_json::nlohmann_json)

@@ -1,0 +1,219 @@
+#include <algorithm>
+#include <limits>
+
+#include "mpi/api.h"
+
+namespace mpiemu::mpi::api {
+namespace {
+
+using rank::Need;
+using rank::Patience;
+
+// Null for a null or an inactive request.
+Operation* active(const Rank& self, MPI_Request request) {
+  if (request == MPI_REQUEST_NULL) return nullptr;
+  Operation* const operation = self.requests[request].get();
+  return operation->is_active() ? operation : nullptr;
+}
+
+void set_empty(MPI_Status* status) {
+  set_status(status, {});
+  if (status != MPI_STATUS_IGNORE && status != nullptr) status->MPI_ERROR = MPI_SUCCESS;
+}
+
+enum class Found : std::uint8_t { nothing_active, nothing_yet, enough };
+
+Found await(Rank& self, std::span<const MPI_Request> requests, Need need, Patience patience) {
+  self.awaited.clear();
+  bool any_active = false;
+  for (const MPI_Request request : requests) {
+    const Operation* const operation = active(self, request);
+    if (operation == nullptr) continue;
+    any_active = true;
+    if (const std::optional<rank::RequestId> id = operation->pending()) {
+      self.awaited.push_back(*id);
+    } else if (need == Need::any) {
+      return Found::enough;
+    }
+  }
+  if (!any_active) return Found::nothing_active;
+  return self.awaited.empty() || mpi::await(self, need, patience) ? Found::enough : Found::nothing_yet;
+}
+
+void finish(Rank& self, MPI_Request& request, MPI_Status* status) {
+  Operation* const operation = active(self, request);
+  if (operation == nullptr) return set_empty(status);
+  if (operation->is_persistent) return operation->finish(self, status);
+  self.requests.take(request)->finish(self, status);
+}
+
+// Finishes several requests, whose errors go into their statuses.
+class Batch {
+ public:
+  Batch(Rank& self, MPI_Status* statuses) : self_(&self), statuses_(statuses == nullptr ? MPI_STATUSES_IGNORE : statuses) {}
+
+  void add(MPI_Request& request) {
+    MPI_Status* const status = statuses_ == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses_[size_];
+    try {
+      finish(*self_, request, status);
+    } catch (const MpiError& error) {
+      failures_.emplace_back(size_, error);
+    }
+    ++size_;
+  }
+
+  int size() const { return size_; }
+
+  void report() {
+    if (failures_.empty()) return;
+    if (statuses_ != MPI_STATUSES_IGNORE) {
+      for (MPI_Status& status : array(statuses_, size_)) status.MPI_ERROR = MPI_SUCCESS;
+      for (const auto& [index, error] : failures_) statuses_[index].MPI_ERROR = error.code;
+    }
+    MpiError first = failures_.front().second;
+    first.message += fmt::format(" ({})", error_class_text(std::exchange(first.code, MPI_ERR_IN_STATUS)));
+    throw std::move(first);
+  }
+
+ private:
+  Rank* self_;
+  MPI_Status* statuses_;
+  int size_ = 0;
+  std::vector<std::pair<int, MpiError>> failures_;
+};
+
+bool is_ready(const Rank& self, MPI_Request request) {
+  const Operation* const operation = active(self, request);
+  return operation != nullptr && operation->is_complete(self);
+}
+
+bool complete_all(Rank& self, std::span<MPI_Request> requests, Patience patience, MPI_Status* statuses) {
+  if (await(self, requests, Need::all, patience) == Found::nothing_yet) return false;
+  Batch batch(self, statuses);
+  for (MPI_Request& request : requests) batch.add(request);
+  batch.report();
+  return true;
+}
+
+void complete_any(Rank& self, std::span<MPI_Request> requests, Patience patience, int& index, int& flag, MPI_Status* status) {
+  const Found found = await(self, requests, Need::any, patience);
+  index = MPI_UNDEFINED;
+  flag = found == Found::nothing_yet ? 0 : 1;
+  if (found == Found::nothing_active) set_empty(status);
+  if (found != Found::enough) return;
+  index = static_cast<int>(std::ranges::find_if(requests, [&](MPI_Request each) { return is_ready(self, each); }) - requests.begin());
+  finish(self, requests[index], status);
+}
+
+void complete_some(Rank& self, std::span<MPI_Request> requests, Patience patience, int& count, int* indices, MPI_Status* statuses) {
+  count = MPI_UNDEFINED;
+  if (await(self, requests, Need::any, patience) == Found::nothing_active) return;
+  Batch batch(self, statuses);
+  for (int index = 0; index < std::ssize(requests); ++index) {
+    if (!is_ready(self, requests[index])) continue;
+    (&out(indices))[batch.size()] = index;
+    batch.add(requests[index]);
+  }
+  count = batch.size();
+  batch.report();
+}
+
+const MPI_Status& given(const MPI_Status* status) {
+  if (status == nullptr || status == MPI_STATUS_IGNORE) throw MpiError(MPI_ERR_ARG, "the status is null or MPI_STATUS_IGNORE");
+  return *status;
+}
+
+int as_int(std::optional<Count> count) {
+  return count && *count <= std::numeric_limits<int>::max() ? static_cast<int>(*count) : MPI_UNDEFINED;
+}
+
+}  // namespace
+
+void Wait(Rank& self, MPI_Request* request, MPI_Status* status) {
+  int index = 0;
+  Waitany(self, 1, request, &index, status);
+}
+
+void Test(Rank& self, MPI_Request* request, int* flag, MPI_Status* status) {
+  int index = 0;
+  Testany(self, 1, request, &index, flag, status);
+}
+
+void Waitany(Rank& self, int count, MPI_Request requests[], int* index, MPI_Status* status) {
+  int flag = 0;
+  complete_any(self, array(requests, count), Patience::block, out(index), flag, status);
+}
+
+void Testany(Rank& self, int count, MPI_Request requests[], int* index, int* flag, MPI_Status* status) {
+  complete_any(self, array(requests, count), Patience::poll, out(index), out(flag), status);
+}
+
+void Waitall(Rank& self, int count, MPI_Request requests[], MPI_Status statuses[]) {
+  complete_all(self, array(requests, count), Patience::block, statuses);
+}
+
+void Testall(Rank& self, int count, MPI_Request requests[], int* flag, MPI_Status statuses[]) {
+  out(flag) = 1;  // it stays so if a request failed
+  *flag = complete_all(self, array(requests, count), Patience::poll, statuses) ? 1 : 0;
+}
+
+void Waitsome(Rank& self, int count, MPI_Request requests[], int* done, int indices[], MPI_Status statuses[]) {
+  complete_some(self, array(requests, count), Patience::block, out(done), indices, statuses);
+}
+
+void Testsome(Rank& self, int count, MPI_Request requests[], int* done, int indices[], MPI_Status statuses[]) {
+  complete_some(self, array(requests, count), Patience::poll, out(done), indices, statuses);
+}
+
+void Request_get_status(Rank& self, MPI_Request request, int* flag, MPI_Status* status) {
+  const Found found = await(self, {&request, 1}, Need::any, Patience::poll);
+  out(flag) = found == Found::nothing_yet ? 0 : 1;
+  if (found == Found::nothing_active) set_empty(status);
+  if (found == Found::enough) self.requests[request]->conclude(self, status);
+}
+
+void Start(Rank& self, MPI_Request* request) {
+  Operation& operation = *self.requests[out(request)];
+  if (!operation.is_persistent) throw MpiError(MPI_ERR_REQUEST, "the request is not a persistent one");
+  if (operation.is_active()) throw MpiError(MPI_ERR_REQUEST, "the request is still active");
+  operation.start(self, false);
+}
+
+void Startall(Rank& self, int count, MPI_Request requests[]) {
+  for (MPI_Request& request : array(requests, count)) Start(self, &request);
+}
+
+void Cancel(Rank& self, MPI_Request* request) {
+  if (const std::optional<rank::RequestId> id = self.requests[out(request)]->pending()) self.port.cancel(*id);
+}
+
+void Request_free(Rank& self, MPI_Request* request) {
+  std::shared_ptr<Operation> operation = self.requests.take(out(request));
+  if (operation->pending()) self.orphans.push_back(std::move(operation));
+}
+
+void Test_cancelled(Rank&, const MPI_Status* status, int* flag) { out(flag) = given(status).count_hi_and_cancelled & 1; }
+
+void Status_set_cancelled(Rank&, MPI_Status* status, int flag) {
+  status->count_hi_and_cancelled = (given(status).count_hi_and_cancelled & ~1) | (flag != 0 ? 1 : 0);
+}
+
+void Get_count(Rank& self, const MPI_Status* status, MPI_Datatype type, int* count) {
+  const Bytes size = self.type(type)->size;
+  const Bytes bytes = bytes_in(given(status));
+  if (size == 0) {
+    out(count) = bytes == 0 ? 0 : MPI_UNDEFINED;
+  } else {
+    out(count) = bytes % size == 0 ? as_int(bytes / size) : MPI_UNDEFINED;
+  }
+}
+
+void Get_elements(Rank& self, const MPI_Status* status, MPI_Datatype type, int* count) {
+  out(count) = as_int(self.type(type)->elements_in(bytes_in(given(status))));
+}
+
+void Get_elements_x(Rank& self, const MPI_Status* status, MPI_Datatype type, MPI_Count* count) {
+  out(count) = self.type(type)->elements_in(bytes_in(given(status))).value_or(MPI_UNDEFINED);
+}
+
+}  // namespace mpiemu::mpi::api

@@ -1,0 +1,146 @@
+#include "mpi/operation.hpp"
+
+#include <algorithm>
+
+namespace mpiemu::mpi {
+
+Items::Items(const Rank& self, const void* first, Count number, MPI_Datatype handle)
+    : address(reinterpret_cast<Address>(first)), count(not_negative(number, "the count")), type(&self.committed_type(handle)) {
+  if (first == MPI_IN_PLACE) throw MpiError(MPI_ERR_BUFFER, "MPI_IN_PLACE is not allowed for this buffer");
+  if (first_byte() == nullptr && bytes() > 0) throw MpiError(MPI_ERR_BUFFER, "the buffer is null, but its count is {}", count);
+}
+
+bool Operation::is_buffered_send() const {
+  const auto* send = std::get_if<rank::Send>(&what_);
+  return send != nullptr && send->mode == rank::SendMode::buffered;
+}
+
+void Operation::start(Rank& self, bool blocking) {
+  if (staging_) {
+    for (const Staging::Copy& copy : staging_->copies) {
+      if (copy.use != Use::written) copy.type->pack(reinterpret_cast<const void*>(copy.items), copy.count, copy.packed);
+    }
+  }
+  outcome_ = {};
+  if (is_buffered_send()) {
+    hand_to_buffer(self, std::get<rank::Send>(what_));
+    state_ = State::concluded;
+    return;
+  }
+  state_ = State::pending;
+  if (auto* send = std::get_if<rank::Send>(&what_)) {
+    send->blocking = blocking;
+    id_ = self.port.send(*send);
+  } else if (const auto* receive = std::get_if<rank::Receive>(&what_)) {
+    id_ = self.port.receive(*receive);
+  } else if (std::holds_alternative<Collective>(what_)) {
+    staging_->call.arguments.blocking = blocking;
+    id_ = self.port.start(staging_->call);
+  } else {
+    outcome_.source = MPI_PROC_NULL;
+    state_ = State::concluded;
+  }
+}
+
+// The message goes on from a copy. The attached buffer only limits how much may be under way.
+void Operation::hand_to_buffer(Rank& self, rank::Send send) {
+  const auto room = [&] {
+    Bytes left = self.extras().attached_size;
+    for (const auto& orphan : self.orphans) left -= orphan->is_buffered_send() ? orphan->bytes_sent() + MPI_BSEND_OVERHEAD : 0;
+    return left;
+  };
+  const Bytes needed = send.bytes + MPI_BSEND_OVERHEAD;
+  if (room() < needed) {
+    self.awaited.clear();
+    await(self, rank::Need::any, rank::Patience::poll);
+  }
+  if (room() < needed) {
+    throw MpiError(MPI_ERR_BUFFER, "the message needs {} bytes of the attached buffer, and {} are free", needed, room());
+  }
+  auto copy = std::make_unique<Staging>();
+  std::byte* const data = copy->allocate(send.bytes);
+  std::copy_n(static_cast<const std::byte*>(send.data), send.bytes, data);
+  send.data = data;
+  Operation& orphan = *self.orphans.emplace_back(std::make_shared<Operation>(comm_, send, std::move(copy)));
+  orphan.state_ = State::pending;
+  orphan.id_ = self.port.send(send);
+}
+
+void Operation::conclude(Rank& self, MPI_Status* status) {
+  const auto* receive = std::get_if<rank::Receive>(&what_);
+  if (state_ == State::pending) {
+    outcome_ = self.port.collect(id_);
+    state_ = State::concluded;
+    for (std::size_t at = 0; staging_ && at < staging_->copies.size(); ++at) {
+      const Staging::Copy& copy = staging_->copies[at];
+      const Bytes all = copy.count * copy.type->size;
+      if (copy.use == Use::read) continue;
+      copy.type->unpack(copy.packed, receive != nullptr ? std::min(all, outcome_.bytes) : all, reinterpret_cast<void*>(copy.items), copy.count);
+    }
+  }
+  rank::Status shown = outcome_;
+  if (receive != nullptr) shown.bytes = std::min(shown.bytes, receive->capacity);
+  set_status(status, shown);
+}
+
+void Operation::finish(Rank& self, MPI_Status* status) {
+  conclude(self, status);
+  state_ = State::inactive;
+  if (!outcome_.truncated) return;
+  const auto* receive = std::get_if<rank::Receive>(&what_);
+  MpiError error = receive == nullptr
+                       ? MpiError(MPI_ERR_TRUNCATE, "another rank sent more than this one has room for")
+                       : MpiError(MPI_ERR_TRUNCATE, "a message of {} bytes from rank {} with tag {} does not fit in a buffer of {}",
+                                  outcome_.bytes, outcome_.source, outcome_.tag, receive->capacity);
+  error.comm = comm_;
+  throw std::move(error);
+}
+
+void perform(Rank& self, Operation operation, MPI_Status* status) {
+  operation.start(self, true);
+  if (const std::optional<rank::RequestId> id = operation.pending()) {
+    self.awaited.assign(1, *id);
+    await(self, rank::Need::all, rank::Patience::block);
+  }
+  operation.finish(self, status);
+}
+
+void begin(Rank& self, Operation operation, MPI_Request* request) {
+  MPI_Request& handle = out(request);
+  auto started = std::make_shared<Operation>(std::move(operation));
+  started->start(self, false);
+  handle = self.requests.add(std::move(started));
+}
+
+void keep(Rank& self, Operation operation, MPI_Request* request) {
+  operation.is_persistent = true;
+  out(request) = self.requests.add(std::make_shared<Operation>(std::move(operation)));
+}
+
+bool await(Rank& self, rank::Need need, rank::Patience patience) {
+  const bool found = self.port.wait(self.awaited, need, patience);
+  if (!self.orphans.empty()) reap_orphans(self);
+  return found;
+}
+
+void reap_orphans(Rank& self) {
+  std::erase_if(self.orphans, [&](const std::shared_ptr<Operation>& orphan) {
+    if (!orphan->is_complete(self)) return false;
+    orphan->conclude(self, MPI_STATUS_IGNORE);
+    return true;
+  });
+}
+
+void set_status(MPI_Status* status, const rank::Status& outcome) {
+  if (status == MPI_STATUS_IGNORE || status == nullptr) return;
+  status->MPI_SOURCE = outcome.source;
+  status->MPI_TAG = outcome.tag;
+  status->count_lo = static_cast<int>(outcome.bytes);
+  status->count_hi_and_cancelled = static_cast<int>(outcome.bytes >> 32 << 1) | (outcome.cancelled ? 1 : 0);
+}
+
+Bytes bytes_in(const MPI_Status& status) {
+  return Bytes{status.count_hi_and_cancelled >> 1} << 32 | static_cast<unsigned>(status.count_lo);
+}
+
+}  // namespace mpiemu::mpi

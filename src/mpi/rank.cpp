@@ -1,0 +1,83 @@
+#include "mpi/rank.hpp"
+
+namespace mpiemu::mpi {
+namespace {
+
+std::shared_ptr<Comm> predefined_comm(rank::Port& port, rank::Communicator made, MPI_Comm handle, const char* name) {
+  auto comm = std::make_shared<Comm>(port, std::move(made), MPI_ERRORS_ARE_FATAL);
+  comm->handle = handle;
+  comm->name = name;
+  return comm;
+}
+
+}  // namespace
+
+Rank::Rank(rank::Port& its_port) : port(its_port) {
+  const rank::Identity& identity = port.identity();
+  world_ = predefined_comm(port, {rank::world_communicator, rank::Group::strided(0, 1, identity.size), identity.rank},
+                           MPI_COMM_WORLD, "MPI_COMM_WORLD");
+}
+
+const std::shared_ptr<Comm>& Rank::self() {
+  if (!self_) {
+    self_ = predefined_comm(port, {rank::self_communicator, rank::Group::strided(world_->rank, 1, 1)}, MPI_COMM_SELF, "MPI_COMM_SELF");
+  }
+  return self_;
+}
+
+const Type& Rank::type(MPI_Datatype handle) const {
+  const Type* const predefined = predefined_type(handle);
+  return predefined != nullptr ? *predefined : types[handle]->type;
+}
+
+const Type& Rank::committed_type(MPI_Datatype handle) const {
+  if (const Type* const predefined = predefined_type(handle)) return *predefined;
+  const DerivedType& derived = *types[handle];
+  if (!derived.committed) throw MpiError(MPI_ERR_TYPE, "the datatype has not been committed");
+  return derived.type;
+}
+
+const rank::Group& Rank::group(MPI_Group handle) const {
+  static const rank::Group empty;
+  return handle == MPI_GROUP_EMPTY ? empty : *groups[handle];
+}
+
+MPI_Comm Rank::add_comm(std::optional<rank::Communicator> made, const Comm& parent) {
+  if (!made) return MPI_COMM_NULL;
+  const auto added = std::make_shared<Comm>(port, std::move(*made), parent.errhandler);
+  return added->handle = comms.add(added);
+}
+
+MPI_Group Rank::add_group(const rank::Group& members) {
+  return members.size() == 0 ? MPI_GROUP_EMPTY : groups.add(std::make_shared<rank::Group>(members));
+}
+
+MPI_Datatype Rank::add_type(Datatype made, Datatype::Recipe recipe) {
+  made.recipe = std::move(recipe);
+  return types.add(std::make_shared<DerivedType>(DerivedType{std::make_shared<const Datatype>(std::move(made))}));
+}
+
+Attributes copy_attributes(const Attributes& attributes, int object) {
+  Attributes copies;
+  // A callback may change the list.
+  for (Attribute attribute : Attributes(attributes)) {
+    const Keyval& keyval = *attribute.keyval;
+    int keep = 0;
+    const int code = keyval.copy == nullptr ? MPI_SUCCESS : keyval.copy(object, attribute.key, keyval.state, attribute.value, &attribute.value, &keep);
+    if (code != MPI_SUCCESS) throw MpiError(MPI_ERR_OTHER, "an attribute's copy function returned {}", code);
+    if (keep != 0) copies.push_back(attribute);
+  }
+  return copies;
+}
+
+void delete_attributes(Attributes& attributes, int object) {
+  while (!attributes.empty()) {
+    const Attribute newest = attributes.back();
+    const Keyval& keyval = *newest.keyval;
+    const int code = keyval.remove == nullptr ? MPI_SUCCESS : keyval.remove(object, newest.key, newest.value, keyval.state);
+    if (code != MPI_SUCCESS) throw MpiError(MPI_ERR_OTHER, "an attribute's delete function returned {}", code);
+    std::erase_if(attributes, [&](const Attribute& each) { return each.keyval == newest.keyval; });
+  }
+}
+
+}  // namespace mpiemu::mpi
