@@ -17,7 +17,8 @@ std::vector<const Algorithm*>& registered(Collective collective) {
 
 Steps alone(const Call& call) {
   const Collective collective = call.arguments.collective;
-  if (collective == Collective::barrier || collective == Collective::bcast || collective == Collective::exscan) co_return;
+  if (collective == Collective::barrier || collective == Collective::bcast || collective == Collective::exscan)
+    co_return;
   co_yield copy(call.input(), call.output());
 }
 

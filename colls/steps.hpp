@@ -49,11 +49,15 @@ struct Step {
 
 inline Step send(Buffer source, int to) { return {.kind = Step::Kind::send, .to = to, .source = source}; }
 inline Step receive(Buffer target, int from) { return {.kind = Step::Kind::receive, .from = from, .target = target}; }
-inline Step copy(Buffer source, Buffer target) { return {.kind = Step::Kind::copy, .source = source, .target = target}; }
+inline Step copy(Buffer source, Buffer target) {
+  return {.kind = Step::Kind::copy, .source = source, .target = target};
+}
 inline Step combine(Buffer source, Buffer target) {
   return {.kind = Step::Kind::combine, .source = source, .target = target};
 }
-inline Step wait(int lane = all_lanes, int left_open = 0) { return {.lane = static_cast<Lane>(lane), .left_open = left_open}; }
+inline Step wait(int lane = all_lanes, int left_open = 0) {
+  return {.lane = static_cast<Lane>(lane), .left_open = left_open};
+}
 
 inline Step exchange(const Step& out, const Step& in) {
   return {.kind = Step::Kind::exchange, .to = out.to, .from = in.from, .source = out.source, .target = in.target};

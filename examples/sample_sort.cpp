@@ -36,7 +36,8 @@ Keys sample_sort(Keys keys, int size) {
   const Keys splitters = choose_splitters(keys, size);
   std::sort(keys.begin(), keys.end());
   std::vector<int> to_send(size);
-  for (const unsigned key : keys) ++to_send[std::upper_bound(splitters.begin(), splitters.end(), key) - splitters.begin()];
+  for (const unsigned key : keys)
+    ++to_send[std::upper_bound(splitters.begin(), splitters.end(), key) - splitters.begin()];
 
   std::vector<int> to_receive(size);
   MPI_Alltoall(to_send.data(), 1, MPI_INT, to_receive.data(), 1, MPI_INT, MPI_COMM_WORLD);

@@ -27,7 +27,9 @@ Function Function::named(std::string name) {
   return {collective_named(name.substr(blocking ? 0 : 1)), blocking};
 }
 
-Module& Module::below(const colls::Call& call) const { return Stack::required(below_[Function::of(call).index()], call); }
+Module& Module::below(const colls::Call& call) const {
+  return Stack::required(below_[Function::of(call).index()], call);
+}
 
 colls::Steps Module::run(const colls::Call& call) {
   const std::optional<Decision> decision = choose(call);

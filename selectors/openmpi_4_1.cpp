@@ -151,7 +151,8 @@ std::vector<Band> non_commutative_bands() { return {
 RuleTable table_of(const std::vector<Band>& bands, std::string_view qualifier) {
   RuleTable table;
   for (const Band& band : bands) {
-    std::vector<RuleTable::Rule>& rules = table.of(band.collective).emplace_back(RuleTable::Band{{band.from_ranks}}).rules;
+    std::vector<RuleTable::Rule>& rules =
+        table.of(band.collective).emplace_back(RuleTable::Band{{band.from_ranks}}).rules;
     for (const auto [from_size, id] : band.steps) {
       const colls::Algorithm* algorithm = colls::algorithms_of(band.collective)[id - 1];
       rules.push_back({{from_size}, algorithm, {.fanout = algorithm->name == "knomial" ? 4 : 0}});
@@ -172,7 +173,8 @@ RuleTable table_of(const std::vector<Band>& bands, std::string_view qualifier) {
 Bytes size_tested(const colls::Call& call) {
   const CollectiveArguments& arguments = call.arguments;
   // Open MPI goes by the send count even where MPI says to ignore it.
-  if (arguments.collective == allgather && arguments.in_place && !call.nested) return arguments.ignored_count * call.element_size();
+  if (arguments.collective == allgather && arguments.in_place && !call.nested)
+    return arguments.ignored_count * call.element_size();
   return arguments.collective == reduce_scatter ? total_size(call) : block_size(call);
 }
 

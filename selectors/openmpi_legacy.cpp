@@ -65,7 +65,8 @@ std::vector<ConditionalRule> legacy_rules() {
 void add(Setup& setup, const std::vector<ConditionalRule>& rules) {
   add_basic(setup);
   add_libnbc(setup);
-  setup.components.push_back(component_of("tuned", 30, first_that_holds("coll/tuned's fixed rules", Calls::blocking, rules)));
+  setup.components.push_back(
+      component_of("tuned", 30, first_that_holds("coll/tuned's fixed rules", Calls::blocking, rules)));
 }
 
 void build_legacy(Setup& setup) { add(setup, legacy_rules()); }

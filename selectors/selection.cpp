@@ -37,7 +37,8 @@ Selection::Selection(const SelectionRequest& request) {
 
   if (const auto list = setup.mca.text("coll")) filter(setup.components, *list);
   for (Component& component : setup.components) {
-    component.priority = static_cast<int>(setup.mca.number("coll_" + component.name + "_priority", component.priority, -100));
+    component.priority =
+        static_cast<int>(setup.mca.number("coll_" + component.name + "_priority", component.priority, -100));
   }
   std::erase_if(setup.components, [](const Component& component) { return component.priority < 0; });
   add_forced(setup, request.algorithms);

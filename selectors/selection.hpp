@@ -28,7 +28,9 @@ class Selection {
   Selection& operator=(const Selection&) = delete;
 
   // What runs the collectives of a new communicator, for all its ranks.
-  std::unique_ptr<Stack> stack_for(const colls::Shape& shape) { return std::make_unique<Stack>(components_, ledger_, shape); }
+  std::unique_ptr<Stack> stack_for(const colls::Shape& shape) {
+    return std::make_unique<Stack>(components_, ledger_, shape);
+  }
 
   std::vector<AlgorithmUse> algorithms_used() const;
   // Each environment variable that was heeded, as NAME=VALUE.

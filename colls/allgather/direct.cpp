@@ -20,7 +20,8 @@ Steps direct(const Call& call, Parameters) {
   co_yield wait();
 }
 
-const Register registration{{Collective::allgather, "direct", 0, direct}, {Collective::allgatherv, "direct", 0, direct}};
+const Register registration{{Collective::allgather, "direct", 0, direct},
+                            {Collective::allgatherv, "direct", 0, direct}};
 
 }  // namespace
 }  // namespace mpiemu::colls

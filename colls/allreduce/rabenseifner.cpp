@@ -33,11 +33,16 @@ Steps reduce_scatter_allgather(const Call& call, Parameters) {
   return halve_and_double(call, Fold(call.size, Fold::odd), fold_in);
 }
 
-const Register registration{
-    {Collective::allreduce, "rabenseifner", 6, rabenseifner,
-     {{too_short_to_halve, "basic_linear"}, {non_commutative, "basic_linear"}}},
-    {Collective::allreduce, "reduce_scatter_allgather", 0, reduce_scatter_allgather,
-     {{too_short_to_halve, "recursive_doubling"}, {non_commutative, "recursive_doubling"}}}};
+const Register registration{{Collective::allreduce,
+                             "rabenseifner",
+                             6,
+                             rabenseifner,
+                             {{too_short_to_halve, "basic_linear"}, {non_commutative, "basic_linear"}}},
+                            {Collective::allreduce,
+                             "reduce_scatter_allgather",
+                             0,
+                             reduce_scatter_allgather,
+                             {{too_short_to_halve, "recursive_doubling"}, {non_commutative, "recursive_doubling"}}}};
 
 }  // namespace
 }  // namespace mpiemu::colls

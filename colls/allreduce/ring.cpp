@@ -52,10 +52,17 @@ constexpr Restriction under_one_phase{
     "the vector has less than a segment for each rank"};
 
 const Register registration{
-    {Collective::allreduce, "ring", 4, ring,
+    {Collective::allreduce,
+     "ring",
+     4,
+     ring,
      {{fewer_elements_than_ranks, "recursive_doubling"}, {non_commutative, "recursive_doubling"}}},
-    {Collective::allreduce, "segmented_ring", 5, segmented_ring,
-     {{under_one_phase, "ring"}, {non_commutative, "recursive_doubling"}}, Takes::segsize}};
+    {Collective::allreduce,
+     "segmented_ring",
+     5,
+     segmented_ring,
+     {{under_one_phase, "ring"}, {non_commutative, "recursive_doubling"}},
+     Takes::segsize}};
 
 }  // namespace
 }  // namespace mpiemu::colls

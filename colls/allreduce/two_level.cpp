@@ -25,7 +25,10 @@ Steps two_level(const Call& call, Parameters parameters) {
   }
 }
 
-const Register registration{{Collective::allreduce, "two_level", 0, two_level,
+const Register registration{{Collective::allreduce,
+                             "two_level",
+                             0,
+                             two_level,
                              {{within_a_team, "recursive_doubling"}, {non_commutative, "recursive_doubling"}},
                              Takes::segsize}};
 

@@ -19,7 +19,9 @@ Steps modified_bruck(const Call& call, Parameters) {
 
   for (int hop = 1; hop < p; hop *= 2) {
     // The distances with this bit set come in runs of `hop`.
-    const auto run_at = [&](int first) { return by_distance.slice(first * block, std::min(hop, call.size - first) * block); };
+    const auto run_at = [&](int first) {
+      return by_distance.slice(first * block, std::min(hop, call.size - first) * block);
+    };
     Bytes packed = 0;
     for (int first = hop; first < p; packed += run_at(first).size, first += 2 * hop) {
       co_yield copy(run_at(first), out.slice(packed, run_at(first).size));

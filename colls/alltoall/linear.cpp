@@ -20,7 +20,8 @@ Steps in_rank_order(const Call& call, Parameters) {
   const auto [me, p] = call.position();
   co_yield copy(call.input(me), call.output(me));
   for (int peer = 0; peer < p; ++peer) {
-    if (peer != me && (sends_empty_blocks || call.output(peer).size > 0)) co_yield start(receive(call.output(peer), peer));
+    if (peer != me && (sends_empty_blocks || call.output(peer).size > 0))
+      co_yield start(receive(call.output(peer), peer));
   }
   for (int peer = 0; peer < p; ++peer) {
     if (peer != me && (sends_empty_blocks || call.input(peer).size > 0)) co_yield start(send(call.input(peer), peer));

@@ -14,7 +14,9 @@ Segments pieces_of(const Call& call) {
 
 Steps scatter_pieces(const Call& call) {
   const Tree tree = knomial_tree(call, 2);
-  const auto below = [&](int rank) { return pieces_of(call).range(distance_from_root(call, rank), subtree_size(call, rank)); };
+  const auto below = [&](int rank) {
+    return pieces_of(call).range(distance_from_root(call, rank), subtree_size(call, rank));
+  };
   if (!tree.is_root() && below(call.rank).size > 0) co_yield receive(below(call.rank), tree.parent);
   for (const int child : tree.children) {
     if (below(child).size > 0) co_yield send(below(child), child);
@@ -58,7 +60,11 @@ Steps in_bytes(const Call& call, Parameters parameters) {
 
 const Register registration{
     {Collective::bcast, "scatter_allgather", 8, scatter_allgather, {{fewer_elements_than_ranks, "basic_linear"}}},
-    {Collective::bcast, "scatter_allgather_ring", 9, scatter_allgather_ring, {{fewer_elements_than_ranks, "basic_linear"}}},
+    {Collective::bcast,
+     "scatter_allgather_ring",
+     9,
+     scatter_allgather_ring,
+     {{fewer_elements_than_ranks, "basic_linear"}}},
     {Collective::bcast, "scatter_recursive_doubling_allgather", 0, in_bytes<scatter_allgather>},
     {Collective::bcast, "scatter_ring_allgather", 0, in_bytes<scatter_allgather_ring>}};
 

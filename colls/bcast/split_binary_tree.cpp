@@ -18,7 +18,9 @@ Steps split_binary_tree(const Call& call, Parameters parameters) {
   const Tree tree = binary_tree(call);
   const std::array<Buffer, 2> half = halves(call);
   const Bytes length = std::max<Count>(parameters.segsize / call.element_size(), 1) * call.element_size();
-  const auto segments = [&](std::size_t side) { return Segments(half[side], parameters.segsize > 0 ? length : half[side].size); };
+  const auto segments = [&](std::size_t side) {
+    return Segments(half[side], parameters.segsize > 0 ? length : half[side].size);
+  };
   const int distance = distance_from_root(call, call.rank);
   const int last = wrap(call.root() - 1, call.size);  // has no partner if it is on the left
 
@@ -48,9 +50,10 @@ Steps split_binary_tree(const Call& call, Parameters parameters) {
   }
 }
 
-constexpr Restriction too_short_to_split{
-    [](const Call& call, Parameters parameters) { return call.count() < 2 || parameters.segsize > halves(call)[1].size; },
-    "half the buffer is less than a segment"};
+constexpr Restriction too_short_to_split{[](const Call& call, Parameters parameters) {
+                                           return call.count() < 2 || parameters.segsize > halves(call)[1].size;
+                                         },
+                                         "half the buffer is less than a segment"};
 
 const Register registration{
     {Collective::bcast, "split_binary_tree", 4, split_binary_tree, {{too_short_to_split, "chain"}}, Takes::segsize}};

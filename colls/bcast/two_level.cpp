@@ -16,7 +16,8 @@ Steps two_level(const Call& call, Parameters parameters) {
   }
 }
 
-const Register registration{{Collective::bcast, "two_level", 0, two_level, {{within_a_team, "binomial"}}, Takes::segsize}};
+const Register registration{
+    {Collective::bcast, "two_level", 0, two_level, {{within_a_team, "binomial"}}, Takes::segsize}};
 
 }  // namespace
 }  // namespace mpiemu::colls

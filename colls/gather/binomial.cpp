@@ -19,7 +19,8 @@ Steps binomial(const Call& call, Parameters) {
   const Scratch staging(call, in_order ? 0 : subtree_size(call, me) * block);
   const Segments blocks(in_order ? call.outputs(0, p) : staging, block);
   co_yield copy(call.input(), blocks[0]);
-  for (const int child : tree.children) co_yield receive(blocks.range(wrap(child - me, p), subtree_size(call, child)), child);
+  for (const int child : tree.children)
+    co_yield receive(blocks.range(wrap(child - me, p), subtree_size(call, child)), child);
   if (!tree.is_root()) {
     co_yield send(staging, tree.parent);
   } else if (!in_order) {

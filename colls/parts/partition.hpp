@@ -30,7 +30,9 @@ class Segments {
   Count size() const { return length_ == 0 ? 0 : (whole_.size + length_ - 1) / length_; }
   Buffer operator[](Count segment) const { return range(segment, 1); }
   Buffer range(Count first, Count number) const {
-    const auto clipped = [&](Count segment) { return segment * length_ < whole_.size ? segment * length_ : whole_.size; };
+    const auto clipped = [&](Count segment) {
+      return segment * length_ < whole_.size ? segment * length_ : whole_.size;
+    };
     return whole_.slice(clipped(first), clipped(first + number) - clipped(first));
   }
 

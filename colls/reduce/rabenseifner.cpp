@@ -39,10 +39,16 @@ Steps rabenseifner(const Call& call, Parameters) { return halve_and_gather(call,
 // MPICH's form, in which a rank that sits out hands over its whole vector.
 Steps reduce_scatter_gather(const Call& call, Parameters) { return halve_and_gather(call, fold_in); }
 
-const Register registration{
-    {Collective::reduce, "rabenseifner", 7, rabenseifner, {{too_short_to_halve, "linear"}, {non_commutative, "linear"}}},
-    {Collective::reduce, "reduce_scatter_gather", 0, reduce_scatter_gather,
-     {{too_short_to_halve, "mpich_binomial"}, {non_commutative, "mpich_binomial"}}}};
+const Register registration{{Collective::reduce,
+                             "rabenseifner",
+                             7,
+                             rabenseifner,
+                             {{too_short_to_halve, "linear"}, {non_commutative, "linear"}}},
+                            {Collective::reduce,
+                             "reduce_scatter_gather",
+                             0,
+                             reduce_scatter_gather,
+                             {{too_short_to_halve, "mpich_binomial"}, {non_commutative, "mpich_binomial"}}}};
 
 }  // namespace
 }  // namespace mpiemu::colls

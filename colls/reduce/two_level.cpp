@@ -20,8 +20,12 @@ Steps two_level(const Call& call, Parameters parameters) {
   }
 }
 
-const Register registration{{Collective::reduce, "two_level", 0, two_level,
-                             {{within_a_team, "binomial"}, {non_commutative, "in-order_binary"}}, Takes::segsize}};
+const Register registration{{Collective::reduce,
+                             "two_level",
+                             0,
+                             two_level,
+                             {{within_a_team, "binomial"}, {non_commutative, "in-order_binary"}},
+                             Takes::segsize}};
 
 }  // namespace
 }  // namespace mpiemu::colls

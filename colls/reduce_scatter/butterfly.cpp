@@ -20,7 +20,8 @@ Steps butterfly(const Call& call, Parameters) {
   const int me = fold.index_of(call.rank);
   const int mirror = reversed(me, fold.size());
   // Equal blocks on a power of two can be reversed beforehand, which saves the last round.
-  const bool reverses_first = call.arguments.collective == Collective::reduce_scatter_block && is_power_of_two(call.size);
+  const bool reverses_first =
+      call.arguments.collective == Collective::reduce_scatter_block && is_power_of_two(call.size);
   if (reverses_first) {
     for (int rank = 0; rank < call.size; ++rank) co_yield copy(call.input(rank), work.block(reversed(rank, call.size)));
   } else {

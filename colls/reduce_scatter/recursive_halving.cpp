@@ -30,7 +30,8 @@ Steps recursive_halving(const Call& call, Parameters) {
     co_yield combine(work.landing(kept), kept);
   }
   co_yield copy(work.block(call.rank), call.output());
-  if (fold.is_paired(call.rank) && work.block(call.rank - 1).size > 0) co_yield send(work.block(call.rank - 1), call.rank - 1);
+  if (fold.is_paired(call.rank) && work.block(call.rank - 1).size > 0)
+    co_yield send(work.block(call.rank - 1), call.rank - 1);
 }
 
 const Register registration{

@@ -8,7 +8,10 @@ namespace mpiemu::colls {
 class WorkingCopy {
  public:
   explicit WorkingCopy(const Call& call)
-      : sums(call, call.inputs(0, call.size).size), incoming(call, sums.size), call_(call), layout_(call.arguments.input) {
+      : sums(call, call.inputs(0, call.size).size),
+        incoming(call, sums.size),
+        call_(call),
+        layout_(call.arguments.input) {
     layout_.space = sums.space;
     layout_.address = sums.address;
   }
@@ -17,7 +20,9 @@ class WorkingCopy {
   Buffer block(int rank) const { return blocks_of(layout_, rank); }
   Buffer between(int first, int end) const { return blocks_of(layout_, first, end - first); }
   // Where data for a part of the sums arrives.
-  Buffer landing(Buffer part) const { return incoming.slice(static_cast<Bytes>(part.address - sums.address), part.size); }
+  Buffer landing(Buffer part) const {
+    return incoming.slice(static_cast<Bytes>(part.address - sums.address), part.size);
+  }
 
   Scratch sums;
   Scratch incoming;

@@ -1,5 +1,5 @@
-// Recursive doubling: swap the total of one's group with a rank of the next, and add those of lower groups to the prefix.
-// Cost: ceil(log p) * (latency + vector / bandwidth).
+// Recursive doubling: swap the total of one's group with a rank of the next, and add those of lower groups to the
+// prefix. Cost: ceil(log p) * (latency + vector / bandwidth).
 
 #include "colls/toolkit.hpp"
 
@@ -18,7 +18,8 @@ Steps recursive_doubling(const Call& call, Parameters) {
     if (peer >= p) continue;
     co_yield exchange(send(total, peer), receive(incoming, peer));
     if (peer < me) {
-      const Step extend = std::exchange(has_prefix, true) ? combine(incoming, call.output()) : copy(incoming, call.output());
+      const Step extend =
+          std::exchange(has_prefix, true) ? combine(incoming, call.output()) : copy(incoming, call.output());
       co_yield extend;
     }
     co_yield accumulate(call, total, incoming, peer < me);

@@ -24,7 +24,10 @@ Steps two_level(const Call& call, Parameters) {
 constexpr Restriction interleaved_nodes{[](const Call& call, Parameters) { return !call.shape->is_consecutive(); },
                                         "the ranks of a node are not consecutive"};
 
-const Register registration{{Collective::scan, "two_level", 0, two_level,
+const Register registration{{Collective::scan,
+                             "two_level",
+                             0,
+                             two_level,
                              {{within_a_team, "recursive_doubling"}, {interleaved_nodes, "recursive_doubling"}}}};
 
 }  // namespace

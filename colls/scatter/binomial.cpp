@@ -25,7 +25,8 @@ Steps binomial(const Call& call, Parameters) {
     co_yield copy(call.inputs(0, me), blocks.range(p - me, me));
   }
   co_yield copy(blocks[0], call.output());
-  for (const int child : tree.children) co_yield send(blocks.range(wrap(child - me, p), subtree_size(call, child)), child);
+  for (const int child : tree.children)
+    co_yield send(blocks.range(wrap(child - me, p), subtree_size(call, child)), child);
 }
 
 const Register registration{{Collective::scatter, "binomial", 2, binomial}};

@@ -49,7 +49,8 @@ class DynamicRules {
     }
     const colls::Takes takes = forced.algorithm->takes;
     if (takes != colls::Takes::nothing) forced.parameters.segsize = mca.number(name + "_segmentsize", 0);
-    if (forced.algorithm->name == "chain") forced.parameters.fanout = static_cast<int>(mca.number(name + "_chain_fanout", 4));
+    if (forced.algorithm->name == "chain")
+      forced.parameters.fanout = static_cast<int>(mca.number(name + "_chain_fanout", 4));
     forced.parameters.max_requests = static_cast<int>(mca.number(name + "_max_requests", 0));
     forced.reason = "forced by " + name;
   }

@@ -18,7 +18,8 @@ void set_parameter(const std::string& setting, Decision& decision) {
   if (std::ranges::count(keys, key) == 0) throw Error("unknown parameter '{}'; {}", key, suggest(key, keys));
   std::optional<Count> value = key == "segsize" ? platform::parse_bytes(text) : parse_number(text);
   if (!value && key == "segsize") value = parse_library_size(text);
-  if (!value || *value < 0 || *value > INT32_MAX) throw Error("{}: expected a number from 0 to {}, not '{}'", key, INT32_MAX, text);
+  if (!value || *value < 0 || *value > INT32_MAX)
+    throw Error("{}: expected a number from 0 to {}, not '{}'", key, INT32_MAX, text);
   if (key == "segsize") decision.parameters.segsize = *value;
   if (key == "fanout") decision.parameters.fanout = static_cast<int>(*value);
   if (key == "max_requests") decision.parameters.max_requests = static_cast<int>(*value);

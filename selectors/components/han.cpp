@@ -17,7 +17,8 @@ void add_han(Setup& setup, int priority) {
     const colls::Shape* shape = call.shape;
     if (shape == nullptr || shape->nodes() == 1 || shape->nodes() == call.size) return std::nullopt;
     const bool takes_unequal_nodes = arguments.collective == allreduce || arguments.collective == barrier;
-    if (!arguments.blocking || !arguments.commutative || !(shape->is_even() || takes_unequal_nodes)) return std::nullopt;
+    if (!arguments.blocking || !arguments.commutative || !(shape->is_even() || takes_unequal_nodes))
+      return std::nullopt;
     return decisions[static_cast<std::size_t>(arguments.collective)];
   };
   setup.components.push_back(component_of("han", priority, rules));

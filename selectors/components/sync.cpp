@@ -39,7 +39,8 @@ void add_sync(Setup& setup) {
   const Count before = setup.mca.number("coll_sync_barrier_before", 0);
   const Count after = setup.mca.number("coll_sync_barrier_after", 0);
   if (before == 0 && after == 0) return;
-  setup.components.push_back({"sync", 50, [=](const colls::Shape& shape) { return std::make_unique<Sync>(shape.size(), before, after); }});
+  setup.components.push_back(
+      {"sync", 50, [=](const colls::Shape& shape) { return std::make_unique<Sync>(shape.size(), before, after); }});
 }
 
 }  // namespace mpiemu::selectors

@@ -39,7 +39,8 @@ class Parser {
   RuleTable parse() {
     if (!words_.empty() && words_.front().text.starts_with("rule-file-version-")) {
       const std::string version = take("the version");
-      if (version != "rule-file-version-1" && version != "rule-file-version-2") fail("unknown version '" + version + "'");
+      if (version != "rule-file-version-1" && version != "rule-file-version-2")
+        fail("unknown version '" + version + "'");
       may_limit_requests_ = version.ends_with('2');
     }
     std::set<Count> seen;
@@ -152,8 +153,8 @@ std::string classic_rules_text(const RuleTable& table, const std::vector<std::st
     if (table.bands[id].empty()) continue;
     text += fmt::format("\n{} # {}\n{} # communicator sizes\n", id, collective_names[id], table.bands[id].size());
     for (const RuleTable::Band& band : table.bands[id]) {
-      text += fmt::format("  {} {} # {}: from bytes, algorithm, fan-out, segment size\n", std::max<Count>(band.ranks.least, 1),
-                          band.rules.size(), band.ranks.text("ranks"));
+      text += fmt::format("  {} {} # {}: from bytes, algorithm, fan-out, segment size\n",
+                          std::max<Count>(band.ranks.least, 1), band.rules.size(), band.ranks.text("ranks"));
       for (const RuleTable::Rule& rule : band.rules) {
         const colls::Algorithm* algorithm = rule.algorithm;
         text += fmt::format("    {} {} {} {} # {}\n", rule.sizes.least, algorithm == nullptr ? 0 : algorithm->id,

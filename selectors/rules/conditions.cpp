@@ -9,7 +9,8 @@ namespace {
 
 Facts facts_of(const colls::Call& call) {
   const CollectiveArguments& arguments = call.arguments;
-  const auto counts = arguments.collective == Collective::reduce_scatter ? arguments.input.counts : std::span<const Count>();
+  const auto counts =
+      arguments.collective == Collective::reduce_scatter ? arguments.input.counts : std::span<const Count>();
   return {.p = call.size,
           .block = static_cast<double>(block_size(call)),
           .total = static_cast<double>(total_size(call)),

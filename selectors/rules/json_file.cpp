@@ -21,7 +21,9 @@ class Place {
   const Json& value() const { return *value_; }
   bool has(const std::string& name) const { return value_->contains(name); }
   std::string where() const { return fmt::format("{}:{}", *path_, platform::line_of_key(*text_, key_)); }
-  [[noreturn]] void fail(const std::string& cause) const { throw Error("{}: {}{}", where(), key_.empty() ? "" : key_ + ": ", cause); }
+  [[noreturn]] void fail(const std::string& cause) const {
+    throw Error("{}: {}{}", where(), key_.empty() ? "" : key_ + ": ", cause);
+  }
 
   Place operator[](const std::string& name) const {
     if (!has(name)) fail("the key '" + name + "' is missing");
@@ -31,14 +33,16 @@ class Place {
   std::vector<Place> items() const {
     if (!value_->is_array()) fail("expected a list, in brackets");
     std::vector<Place> places;
-    for (const Json& item : *value_) places.emplace_back(item, *text_, *path_, fmt::format("{}[{}]", key_, places.size()));
+    for (const Json& item : *value_)
+      places.emplace_back(item, *text_, *path_, fmt::format("{}[{}]", key_, places.size()));
     return places;
   }
 
   void allow_only(const std::vector<std::string>& names) const {
     if (!value_->is_object()) fail("expected an object, in braces");
     for (const auto& member : value_->items()) {
-      if (std::ranges::count(names, member.key()) == 0) (*this)[member.key()].fail("unknown key; " + suggest(member.key(), names));
+      if (std::ranges::count(names, member.key()) == 0)
+        (*this)[member.key()].fail("unknown key; " + suggest(member.key(), names));
     }
   }
 
@@ -47,7 +51,8 @@ class Place {
   Count number(const std::string& name, Count otherwise = 0, Count most = INT32_MAX) const {
     if (!has(name) || (otherwise > 0 && (*this)[name].text() == "inf")) return otherwise;
     const std::optional<Count> given = parse_number((*this)[name].text());
-    if (!given || *given < 0 || *given > most) (*this)[name].fail(fmt::format("expected a whole number from 0 to {}", most));
+    if (!given || *given < 0 || *given > most)
+      (*this)[name].fail(fmt::format("expected a whole number from 0 to {}", most));
     return *given;
   }
 
@@ -67,8 +72,10 @@ class Place {
 
 RuleTable::Rule read_rule(const Place& place, Collective collective, const std::string& reason) {
   place.allow_only({"msg_size_min", "msg_size_max", "alg", "faninout", "seg_size", "reqs"});
-  RuleTable::Rule rule{place.range("msg_size"), nullptr,
-                       {place.number("seg_size"), static_cast<int>(place.number("faninout")), static_cast<int>(place.number("reqs"))}};
+  RuleTable::Rule rule{
+      place.range("msg_size"),
+      nullptr,
+      {place.number("seg_size"), static_cast<int>(place.number("faninout")), static_cast<int>(place.number("reqs"))}};
   rule.reason = reason + ", " + rule.sizes.text("bytes");
   if (const std::string name = place["alg"].text(); name != "0" && name != "ignore") {
     try {
@@ -108,7 +115,8 @@ RuleTable parse_json_rules(const std::string& text, const std::string& path) {
   RuleTable table;
   for (const auto& member : collectives.value().items()) {
     const Collective collective = collective_named(member.key());
-    for (const Place& band : collectives[member.key()].items()) table.of(collective).push_back(read_band(band, collective, path));
+    for (const Place& band : collectives[member.key()].items())
+      table.of(collective).push_back(read_band(band, collective, path));
   }
   return table;
 }

@@ -24,8 +24,8 @@ Bytes total_size(const colls::Call& call) {
 
 Bytes block_size(const colls::Call& call) {
   const Collective collective = call.arguments.collective;
-  const bool is_vector =
-      collective == allreduce || collective == bcast || collective == exscan || collective == reduce || collective == scan;
+  const bool is_vector = collective == allreduce || collective == bcast || collective == exscan ||
+                         collective == reduce || collective == scan;
   return total_size(call) / (is_vector ? 1 : call.size);
 }
 

@@ -15,7 +15,8 @@ bool has_spread(const colls::Call& call, RuleTable::Spread spread) {
 }  // namespace
 
 std::string RuleTable::Range::text(std::string_view unit) const {
-  if (most == Range{}.most) return least == 0 ? fmt::format("any number of {}", unit) : fmt::format("{} {} or more", least, unit);
+  if (most == Range{}.most)
+    return least == 0 ? fmt::format("any number of {}", unit) : fmt::format("{} {} or more", least, unit);
   if (least == most) return fmt::format("{} {}", least, unit);
   return least == 0 ? fmt::format("up to {} {}", most, unit) : fmt::format("{} to {} {}", least, most, unit);
 }
@@ -25,7 +26,8 @@ std::optional<Decision> RuleTable::look_up(const colls::Call& call, Bytes size) 
     if (!band.ranks.holds(call.size) || !has_spread(call, band.spread)) continue;
     for (const Rule& rule : band.rules) {
       if (!rule.sizes.holds(size)) continue;
-      return rule.algorithm == nullptr ? std::nullopt : std::optional(Decision{rule.algorithm, rule.parameters, rule.reason});
+      return rule.algorithm == nullptr ? std::nullopt
+                                       : std::optional(Decision{rule.algorithm, rule.parameters, rule.reason});
     }
     break;
   }
@@ -37,7 +39,8 @@ void RuleTable::close_ranges() {
     for (std::size_t at = 1; at < list.size(); ++at) list[at - 1].ranks.most = list[at].ranks.least - 1;
     if (!list.empty()) list.front().ranks.least = 0;
     for (Band& band : list) {
-      for (std::size_t at = 1; at < band.rules.size(); ++at) band.rules[at - 1].sizes.most = band.rules[at].sizes.least - 1;
+      for (std::size_t at = 1; at < band.rules.size(); ++at)
+        band.rules[at - 1].sizes.most = band.rules[at].sizes.least - 1;
     }
   }
 }

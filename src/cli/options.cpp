@@ -72,16 +72,4 @@ std::int64_t parse_size(const std::string& text) {
   throw Error("expected a size such as 4096 or 64KiB, not '{}'", text);
 }
 
-Words split(const std::string& text, char separator) {
-  Words pieces(1);
-  for (const char letter : text) {
-    if (letter == separator) {
-      pieces.emplace_back();
-    } else {
-      pieces.back() += letter;
-    }
-  }
-  return pieces;
-}
-
 }  // namespace mpiemu::cli

@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/suggestion.hpp"
+#include "base/text.hpp"
 
 namespace mpiemu::cli {
 
@@ -91,8 +92,5 @@ class Options {
 // Each throws Error unless the whole text is what it expects.
 std::int64_t parse_integer(const std::string& text, std::int64_t least, std::int64_t most = INT32_MAX);
 std::int64_t parse_size(const std::string& text);  // "4096", "64KiB"
-
-// The pieces between separators, empty ones too.
-Words split(const std::string& text, char separator);
 
 }  // namespace mpiemu::cli

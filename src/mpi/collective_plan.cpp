@@ -15,8 +15,10 @@ Items moved(Items items, Bytes offset, Count count) {
 
 }  // namespace
 
-CollectivePlan::CollectivePlan(Rank& self, Collective collective, MPI_Comm comm, int root) : self_(&self), comm_(self.comm(comm)) {
-  if (root < 0 || root >= size()) throw MpiError(MPI_ERR_ROOT, "the root is {}, but the communicator has ranks 0 to {}", root, size() - 1);
+CollectivePlan::CollectivePlan(Rank& self, Collective collective, MPI_Comm comm, int root)
+    : self_(&self), comm_(self.comm(comm)) {
+  if (root < 0 || root >= size())
+    throw MpiError(MPI_ERR_ROOT, "the root is {}, but the communicator has ranks 0 to {}", root, size() - 1);
   staging_->call.communicator = comm_->id;
   arguments.collective = collective;
   arguments.root = root;
@@ -57,7 +59,8 @@ Blocks CollectivePlan::listed(Use use, const std::vector<Items>& blocks, Bytes e
   for (const Items& items : blocks) {
     counts.push_back(items.bytes() / element_size);
     const bool lies_apart = is_direct && items.bytes() > 0;
-    offsets.push_back(lies_apart ? static_cast<Bytes>(reinterpret_cast<Address>(items.first_byte()) - base) / element_size : end);
+    offsets.push_back(
+        lies_apart ? static_cast<Bytes>(reinterpret_cast<Address>(items.first_byte()) - base) / element_size : end);
     // A block may arrive shorter than its count, and the rest must then stay as it was.
     if (!is_direct) stage(items, packed + end * element_size, use == Use::written ? Use::both : use);
     end = offsets.back() + counts.back();
@@ -94,7 +97,8 @@ Blocks CollectivePlan::consecutive(Use use, const void* buffer, const int* count
   return result;
 }
 
-Blocks CollectivePlan::mixed(Use use, const void* buffer, const int* counts, const int* offsets, const MPI_Datatype* types) {
+Blocks CollectivePlan::mixed(Use use, const void* buffer, const int* counts, const int* offsets,
+                             const MPI_Datatype* types) {
   std::vector<Items> blocks;
   blocks.reserve(size());
   for (const int count : array(counts, size())) {
@@ -116,7 +120,8 @@ Operation CollectivePlan::with(const Blocks& input, const Blocks& output) {
 Blocks block_of(const Blocks& blocks, int rank) {
   const bool is_even = blocks.counts.empty();
   const Count offset = is_even ? rank * blocks.count : blocks.offsets[rank];
-  return {blocks.space, blocks.address + offset * blocks.element_size, blocks.element_size, is_even ? blocks.count : blocks.counts[rank]};
+  return {blocks.space, blocks.address + offset * blocks.element_size, blocks.element_size,
+          is_even ? blocks.count : blocks.counts[rank]};
 }
 
 void require_equal_sizes(const Blocks& sent, const Blocks& received) {

@@ -59,7 +59,8 @@ Datatype Datatype::of(std::vector<Piece> pieces, bool pads_to_alignment) {
     }
     if (part.size == 0) continue;
 
-    const bool is_run = part.is_contiguous(piece.count) && (piece.repeats == 1 || piece.stride == piece.count * part.size);
+    const bool is_run =
+        part.is_contiguous(piece.count) && (piece.repeats == 1 || piece.stride == piece.count * part.size);
     type.is_one_run &= is_run && (type.size == 0 || low + part.first_byte == -end.value());
     type.element = type.size == 0 || type.element == part.element ? part.element : std::nullopt;
     first.include(low + part.first_byte, false);
@@ -75,7 +76,8 @@ Datatype Datatype::of(std::vector<Piece> pieces, bool pads_to_alignment) {
   type.upper_is_set = highest.is_set();
   type.first_byte = first.value();
   type.end_byte = -end.value();
-  if (pads_to_alignment && !type.upper_is_set) type.upper += (type.alignment - type.extent() % type.alignment) % type.alignment;
+  if (pads_to_alignment && !type.upper_is_set)
+    type.upper += (type.alignment - type.extent() % type.alignment) % type.alignment;
   return type;
 }
 
@@ -86,7 +88,9 @@ void Datatype::resize(Bytes lower_bound, Bytes new_extent) {
 }
 
 void Datatype::pack(const void* items, Count count, std::byte* packed) const {
-  auto gather = [&](Address run, Bytes bytes) { packed = std::copy_n(reinterpret_cast<const std::byte*>(run), bytes, packed); };
+  auto gather = [&](Address run, Bytes bytes) {
+    packed = std::copy_n(reinterpret_cast<const std::byte*>(run), bytes, packed);
+  };
   walk(*this, reinterpret_cast<Address>(items), count, gather);
 }
 

@@ -41,7 +41,8 @@ Number not_negative(Number number, std::string_view what, int error_class = MPI_
 // An array argument.
 template <typename Value>
 std::span<Value> array(Value* first, int size) {
-  if (not_negative(size, "the length of an array") > 0 && first == nullptr) throw MpiError(MPI_ERR_ARG, "an array is null");
+  if (not_negative(size, "the length of an array") > 0 && first == nullptr)
+    throw MpiError(MPI_ERR_ARG, "an array is null");
   return {first, static_cast<std::size_t>(size)};
 }
 

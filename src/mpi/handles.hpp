@@ -38,7 +38,8 @@ class Handles {
   const std::shared_ptr<Object>& operator[](int handle) const {
     if (has(handle)) return objects_[static_cast<unsigned>(handle) - kind.first];
     if (handle == kind.null) throw MpiError(kind.error_class, "the {} is the null handle", kind.name);
-    throw MpiError(kind.error_class, "{:#x} is no {}, or one that was freed or may not be", static_cast<unsigned>(handle), kind.name);
+    throw MpiError(kind.error_class, "{:#x} is no {}, or one that was freed or may not be",
+                   static_cast<unsigned>(handle), kind.name);
   }
 
   // Sets the handle to null.

@@ -335,7 +335,8 @@ typedef MPI_Delete_function MPI_Win_delete_attr_function;
 typedef int MPI_Grequest_query_function(void* state, MPI_Status* status);
 typedef int MPI_Grequest_free_function(void* state);
 typedef int MPI_Grequest_cancel_function(void* state, int complete);
-typedef int MPI_Datarep_conversion_function(void* data, MPI_Datatype type, int count, void* file_data, MPI_Offset position, void* state);
+typedef int MPI_Datarep_conversion_function(void* data, MPI_Datatype type, int count, void* file_data,
+                                            MPI_Offset position, void* state);
 typedef int MPI_Datarep_extent_function(MPI_Datatype type, MPI_Aint* extent, void* state);
 
 MPI_Copy_function MPIR_Dup_fn;

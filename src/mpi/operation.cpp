@@ -5,9 +5,12 @@
 namespace mpiemu::mpi {
 
 Items::Items(const Rank& self, const void* first, Count number, MPI_Datatype handle)
-    : address(reinterpret_cast<Address>(first)), count(not_negative(number, "the count")), type(&self.committed_type(handle)) {
+    : address(reinterpret_cast<Address>(first)),
+      count(not_negative(number, "the count")),
+      type(&self.committed_type(handle)) {
   if (first == MPI_IN_PLACE) throw MpiError(MPI_ERR_BUFFER, "MPI_IN_PLACE is not allowed for this buffer");
-  if (first_byte() == nullptr && bytes() > 0) throw MpiError(MPI_ERR_BUFFER, "the buffer is null, but its count is {}", count);
+  if (first_byte() == nullptr && bytes() > 0)
+    throw MpiError(MPI_ERR_BUFFER, "the buffer is null, but its count is {}", count);
 }
 
 bool Operation::is_buffered_send() const {
@@ -46,7 +49,8 @@ void Operation::start(Rank& self, bool blocking) {
 void Operation::hand_to_buffer(Rank& self, rank::Send send) {
   const auto room = [&] {
     Bytes left = self.extras().attached_size;
-    for (const auto& orphan : self.orphans) left -= orphan->is_buffered_send() ? orphan->bytes_sent() + MPI_BSEND_OVERHEAD : 0;
+    for (const auto& orphan : self.orphans)
+      left -= orphan->is_buffered_send() ? orphan->bytes_sent() + MPI_BSEND_OVERHEAD : 0;
     return left;
   };
   const Bytes needed = send.bytes + MPI_BSEND_OVERHEAD;
@@ -55,7 +59,8 @@ void Operation::hand_to_buffer(Rank& self, rank::Send send) {
     await(self, rank::Need::any, rank::Patience::poll);
   }
   if (room() < needed) {
-    throw MpiError(MPI_ERR_BUFFER, "the message needs {} bytes of the attached buffer, and {} are free", needed, room());
+    throw MpiError(MPI_ERR_BUFFER, "the message needs {} bytes of the attached buffer, and {} are free", needed,
+                   room());
   }
   auto copy = std::make_unique<Staging>();
   std::byte* const data = copy->allocate(send.bytes);
@@ -75,7 +80,8 @@ void Operation::conclude(Rank& self, MPI_Status* status) {
       const Staging::Copy& copy = staging_->copies[at];
       const Bytes all = copy.count * copy.type->size;
       if (copy.use == Use::read) continue;
-      copy.type->unpack(copy.packed, receive != nullptr ? std::min(all, outcome_.bytes) : all, reinterpret_cast<void*>(copy.items), copy.count);
+      copy.type->unpack(copy.packed, receive != nullptr ? std::min(all, outcome_.bytes) : all,
+                        reinterpret_cast<void*>(copy.items), copy.count);
     }
   }
   rank::Status shown = outcome_;
@@ -88,10 +94,11 @@ void Operation::finish(Rank& self, MPI_Status* status) {
   state_ = State::inactive;
   if (!outcome_.truncated) return;
   const auto* receive = std::get_if<rank::Receive>(&what_);
-  MpiError error = receive == nullptr
-                       ? MpiError(MPI_ERR_TRUNCATE, "another rank sent more than this one has room for")
-                       : MpiError(MPI_ERR_TRUNCATE, "a message of {} bytes from rank {} with tag {} does not fit in a buffer of {}",
-                                  outcome_.bytes, outcome_.source, outcome_.tag, receive->capacity);
+  MpiError error =
+      receive == nullptr
+          ? MpiError(MPI_ERR_TRUNCATE, "another rank sent more than this one has room for")
+          : MpiError(MPI_ERR_TRUNCATE, "a message of {} bytes from rank {} with tag {} does not fit in a buffer of {}",
+                     outcome_.bytes, outcome_.source, outcome_.tag, receive->capacity);
   error.comm = comm_;
   throw std::move(error);
 }

@@ -33,7 +33,9 @@ struct Staging {
   };
 
   std::byte* allocate(Bytes bytes) { return buffers.emplace_back(new std::byte[bytes + 1]).get(); }
-  void add(const Items& items, std::byte* packed, Use use) { copies.push_back({items.address, items.count, *items.type, packed, use}); }
+  void add(const Items& items, std::byte* packed, Use use) {
+    copies.push_back({items.address, items.count, *items.type, packed, use});
+  }
 
   std::vector<Copy> copies;
   std::vector<std::unique_ptr<std::byte[]>> buffers;
@@ -56,7 +58,9 @@ class Operation {
   void start(Rank& self, bool blocking);
   bool is_active() const { return state_ != State::inactive; }
   // The simulator's request, if one has yet to be collected.
-  std::optional<rank::RequestId> pending() const { return state_ == State::pending ? std::optional(id_) : std::nullopt; }
+  std::optional<rank::RequestId> pending() const {
+    return state_ == State::pending ? std::optional(id_) : std::nullopt;
+  }
   bool is_complete(const Rank& self) const { return state_ != State::pending || self.port.is_complete(id_); }
   // Of a complete operation. Puts received data in place and fills the status, any number of times.
   void conclude(Rank& self, MPI_Status* status);

@@ -107,7 +107,10 @@ class Catalogue {
     const Bytes size = handle >> 8 & 0xFF;
     const bool is_complex = name.find("COMPLEX") != std::string_view::npos;
     return add(handle, name, element,
-               {.size = size, .elements = std::min<Count>(size, 1), .upper = size, .end_byte = size,
+               {.size = size,
+                .elements = std::min<Count>(size, 1),
+                .upper = size,
+                .end_byte = size,
                 .alignment = std::max<Bytes>(is_complex ? size / 2 : size, 1)});
   }
 

@@ -20,7 +20,8 @@ Rank::Rank(rank::Port& its_port) : port(its_port) {
 
 const std::shared_ptr<Comm>& Rank::self() {
   if (!self_) {
-    self_ = predefined_comm(port, {rank::self_communicator, rank::Group::strided(world_->rank, 1, 1)}, MPI_COMM_SELF, "MPI_COMM_SELF");
+    self_ = predefined_comm(port, {rank::self_communicator, rank::Group::strided(world_->rank, 1, 1)}, MPI_COMM_SELF,
+                            "MPI_COMM_SELF");
   }
   return self_;
 }
@@ -63,7 +64,9 @@ Attributes copy_attributes(const Attributes& attributes, int object) {
   for (Attribute attribute : Attributes(attributes)) {
     const Keyval& keyval = *attribute.keyval;
     int keep = 0;
-    const int code = keyval.copy == nullptr ? MPI_SUCCESS : keyval.copy(object, attribute.key, keyval.state, attribute.value, &attribute.value, &keep);
+    const int code = keyval.copy == nullptr
+                         ? MPI_SUCCESS
+                         : keyval.copy(object, attribute.key, keyval.state, attribute.value, &attribute.value, &keep);
     if (code != MPI_SUCCESS) throw MpiError(MPI_ERR_OTHER, "an attribute's copy function returned {}", code);
     if (keep != 0) copies.push_back(attribute);
   }
@@ -74,7 +77,8 @@ void delete_attributes(Attributes& attributes, int object) {
   while (!attributes.empty()) {
     const Attribute newest = attributes.back();
     const Keyval& keyval = *newest.keyval;
-    const int code = keyval.remove == nullptr ? MPI_SUCCESS : keyval.remove(object, newest.key, newest.value, keyval.state);
+    const int code =
+        keyval.remove == nullptr ? MPI_SUCCESS : keyval.remove(object, newest.key, newest.value, keyval.state);
     if (code != MPI_SUCCESS) throw MpiError(MPI_ERR_OTHER, "an attribute's delete function returned {}", code);
     std::erase_if(attributes, [&](const Attribute& each) { return each.keyval == newest.keyval; });
   }

@@ -6,8 +6,9 @@
 namespace mpiemu::mpi {
 namespace {
 
-constexpr std::array<std::string_view, 12> operator_names = {"MPI_MAX",  "MPI_MIN", "MPI_SUM",  "MPI_PROD", "MPI_LAND",   "MPI_BAND",
-                                                             "MPI_LOR", "MPI_BOR", "MPI_LXOR", "MPI_BXOR", "MPI_MINLOC", "MPI_MAXLOC"};
+constexpr std::array<std::string_view, 12> operator_names = {"MPI_MAX",  "MPI_MIN",  "MPI_SUM",    "MPI_PROD",
+                                                             "MPI_LAND", "MPI_BAND", "MPI_LOR",    "MPI_BOR",
+                                                             "MPI_LXOR", "MPI_BXOR", "MPI_MINLOC", "MPI_MAXLOC"};
 
 struct UserContext {
   MPI_User_function* function;
@@ -20,7 +21,9 @@ void call_user_function(void* context, const void* in, void* inout, Bytes bytes)
   const auto& [function, given_handle, type] = *static_cast<const UserContext*>(context);
   MPI_Datatype handle = given_handle;
   int count = static_cast<int>(bytes / type->size);
-  const auto items_at = [first = type->first_byte](const void* data) { return reinterpret_cast<void*>(reinterpret_cast<Address>(data) - first); };
+  const auto items_at = [first = type->first_byte](const void* data) {
+    return reinterpret_cast<void*>(reinterpret_cast<Address>(data) - first);
+  };
   if (type->is_one_run && type->extent() == type->size) return function(items_at(in), items_at(inout), &count, &handle);
 
   // The function may copy whole structures, with their padding.

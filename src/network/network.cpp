@@ -55,7 +55,8 @@ class LinkNetwork final : public Network {
 
   int hop_count(const platform::Location& from, const platform::Location& to) override {
     find_route(from, to);
-    return static_cast<int>(std::ranges::count_if(route_.links, [&](LinkId link) { return link < interconnect_links_; }));
+    return static_cast<int>(
+        std::ranges::count_if(route_.links, [&](LinkId link) { return link < interconnect_links_; }));
   }
 
  private:

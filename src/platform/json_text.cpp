@@ -95,7 +95,8 @@ int line_of_key(const std::string& text, const std::string& key) {
       member = fmt::format("{}[{}]", scopes.back().key, scopes.back().items++);
     }
     if (member == key && found == 0) found = stream.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in);
-    if (event == Event::object_start || event == Event::array_start) scopes.push_back({member, 0, event == Event::array_start});
+    if (event == Event::object_start || event == Event::array_start)
+      scopes.push_back({member, 0, event == Event::array_start});
     return true;
   };
   const Json ignored = Json::parse(stream, follow, /*allow_exceptions=*/true, /*ignore_comments=*/true);

@@ -11,6 +11,7 @@
 #include "base/files.hpp"
 #include "base/installation.hpp"
 #include "base/suggestion.hpp"
+#include "base/text.hpp"
 #include "platform/schema.hpp"
 
 namespace mpiemu::platform {
@@ -65,13 +66,6 @@ std::optional<File> take_base(Json& values, const File& file) {
   const std::string context = file.source + ": extends: ";
   if (!base.is_string()) throw Error("{}{}", context, Schema::root().member("extends")->mismatch(base));
   return locate(base, file.path.parent_path(), context);
-}
-
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream(text + separator);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(boost::trim_copy(part));
-  return parts;
 }
 
 // The shell has eaten the user's quotes, so the schema decides what is text.

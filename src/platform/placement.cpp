@@ -46,7 +46,8 @@ std::vector<Slots> slots_of_hostfile(const MachineRequest& request, const Platfo
                   suggest(host.name, platform.node_names));
     }
     const bool is_new = listed.emplace(found->second, true).second;
-    if (is_new || !request.ranks_per_node) slots.push_back({found->second, request.ranks_per_node.value_or(host.slots)});
+    if (is_new || !request.ranks_per_node)
+      slots.push_back({found->second, request.ranks_per_node.value_or(host.slots)});
   }
   if (request.nodes && *request.nodes != std::ssize(listed)) {
     throw Error("--nodes is {}, but {} names {}", *request.nodes, request.hostfile, listed.size());
@@ -55,7 +56,8 @@ std::vector<Slots> slots_of_hostfile(const MachineRequest& request, const Platfo
 }
 
 std::vector<Slots> slots_of_allocation(const MachineRequest& request, const Platform& platform, int most) {
-  const int ranks = request.ranks > 0 ? request.ranks : request.nodes.value_or(most) * request.ranks_per_node.value_or(1);
+  const int ranks =
+      request.ranks > 0 ? request.ranks : request.nodes.value_or(most) * request.ranks_per_node.value_or(1);
   int per_node = request.ranks_per_node.value_or(platform.node.ranks_per_node);
   const bool spread = request.map_by == MapBy::node && !request.ranks_per_node;
   const int needed = spread ? ranks : divided_up(ranks, per_node);

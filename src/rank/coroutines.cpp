@@ -35,7 +35,8 @@ Coroutines::Coroutines(int ranks, Bytes stack_size, Body body, void* context)
   void* const memory = mmap(nullptr, mapped_, gap_ > 0 ? PROT_NONE : PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (memory == MAP_FAILED) {
-    throw Error("cannot reserve {} GiB of addresses for the stacks of {} ranks: {}", mapped_ >> 30, ranks, std::strerror(errno));
+    throw Error("cannot reserve {} GiB of addresses for the stacks of {} ranks: {}", mapped_ >> 30, ranks,
+                std::strerror(errno));
   }
   memory_ = static_cast<std::byte*>(memory);
   madvise(memory_, mapped_, MADV_NOHUGEPAGE);

@@ -25,7 +25,8 @@ class Coroutines {
 
   void resume(int rank) {
     running_ = rank;
-    if (contexts_[rank] == nullptr) [[unlikely]] create(rank);
+    if (contexts_[rank] == nullptr) [[unlikely]]
+      create(rank);
     contexts_[rank] = boost::context::detail::jump_fcontext(contexts_[rank], this).fctx;
   }
   void suspend() { caller_ = boost::context::detail::jump_fcontext(caller_, nullptr).fctx; }
@@ -34,7 +35,9 @@ class Coroutines {
   // Whether an address lies just beyond a rank's stack.
   bool is_past_stack(int rank, Address address) const;
   // Whether a suspended rank has written beyond a stack that has no gap.
-  bool overflowed(int rank) const { return gap_ == 0 && (*fence(rank) != 0 || is_past_stack(rank, Address(contexts_[rank]))); }
+  bool overflowed(int rank) const {
+    return gap_ == 0 && (*fence(rank) != 0 || is_past_stack(rank, Address(contexts_[rank])));
+  }
 
  private:
   std::byte* bottom(int rank) const { return memory_ + page + rank * (size_ + gap_) + gap_; }

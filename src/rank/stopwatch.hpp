@@ -21,7 +21,8 @@ class Stopwatch {
   // Picoseconds since start().
   double stop() {
     const Count elapsed = ticks() - started_;
-    if (elapsed > long_stretch_) [[unlikely]] return stop_long_stretch(elapsed);
+    if (elapsed > long_stretch_) [[unlikely]]
+      return stop_long_stretch(elapsed);
     return elapsed > own_cost_ ? static_cast<double>(elapsed - own_cost_) * picoseconds_per_tick_ : 0;
   }
 

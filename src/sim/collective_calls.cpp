@@ -44,25 +44,34 @@ colls::Steps agree_on_communicator(const colls::Call& call, bool is_split) {
 }  // namespace
 
 std::optional<CollectiveRun::Part> RankDriver::join(const std::shared_ptr<Communicator>& communicator,
-CollectiveArguments& arguments, bool creates) {
+                                                    CollectiveArguments& arguments, bool creates) {
   const int me = *communicator->group.rank_of(rank_);
   const Count number = communicator->join(me);
   Meeting& meeting = communicator->meeting(number);
   const rank::Function* function = current().function;
-  const Bytes bytes = has_equal_blocks(arguments.collective) ? arguments.output.count * arguments.output.element_size : 0;
+  const Bytes bytes =
+      has_equal_blocks(arguments.collective) ? arguments.output.count * arguments.output.element_size : 0;
   if (meeting.first_rank < 0) {
-    meeting = {function, rank_, arguments.collective, creates, arguments.root,
-               std::max<Bytes>(arguments.output.element_size, 1), bytes, arguments.ignored_count};
+    meeting = {function,
+               rank_,
+               arguments.collective,
+               creates,
+               arguments.root,
+               std::max<Bytes>(arguments.output.element_size, 1),
+               bytes,
+               arguments.ignored_count};
   }
   const auto first_call = [&] {
-    return fmt::format("rank {} called {}", meeting.first_rank, meeting.function != nullptr ? meeting.function->name : "it");
+    return fmt::format("rank {} called {}", meeting.first_rank,
+                       meeting.function != nullptr ? meeting.function->name : "it");
   };
   if (meeting.collective != arguments.collective || meeting.creates != creates) {
     fail(1, fmt::format("{} instead, as collective call {} on {}", first_call(), number + 1, communicator->name));
     return std::nullopt;
   }
   if (meeting.root != arguments.root) {
-    fail(1, fmt::format("the root is {}, but {} with root {}, on {}", arguments.root, first_call(), meeting.root, communicator->name));
+    fail(1, fmt::format("the root is {}, but {} with root {}, on {}", arguments.root, first_call(), meeting.root,
+                        communicator->name));
     return std::nullopt;
   }
   if (meeting.bytes != bytes) {
@@ -79,12 +88,14 @@ CollectiveArguments& arguments, bool creates) {
 
 bool RankDriver::execute(rank::command::StartCollective& command) {
   rank::CollectiveCall& call = *command.call;
-  std::optional<CollectiveRun::Part> part = join(world_->communicators.find(call.communicator, rank_), call.arguments, false);
+  std::optional<CollectiveRun::Part> part =
+      join(world_->communicators.find(call.communicator, rank_), call.arguments, false);
   if (!part) return false;
   part->reduction = call.reduction;
   part->packed_bytes = call.packed_bytes;
   Ticket& ticket = issue(command.request, Ticket::Kind::collective, {call.communicator, rank::any_source});
-  ticket.run = std::make_unique<CollectiveRun>(*world_, std::move(*part), call.arguments, static_cast<Owner&>(*this), command.request);
+  ticket.run = std::make_unique<CollectiveRun>(*world_, std::move(*part), call.arguments, static_cast<Owner&>(*this),
+                                               command.request);
   ticket.run->start(ticket.run->call().select());
   return true;
 }
@@ -102,7 +113,8 @@ bool RankDriver::start_creation(const MakeCommunicator& command) {
     wishes[part->rank] = {command.colour, command.key};
   }
   part->is_traffic = false;
-  creation_ = std::make_unique<CollectiveRun>(*world_, std::move(*part), arguments, static_cast<Owner&>(*this), creation_ticket);
+  creation_ = std::make_unique<CollectiveRun>(*world_, std::move(*part), arguments, static_cast<Owner&>(*this),
+                                              creation_ticket);
   creation_->start(agree_on_communicator(creation_->call(), command.kind == MakeCommunicator::Kind::split));
   return true;
 }

@@ -6,7 +6,11 @@ using Kind = colls::Step::Kind;
 
 CollectiveRun::CollectiveRun(World& world, Part part, const CollectiveArguments& arguments, transport::Owner& owner,
                              int ticket)
-    : world_(&world), me_(part.communicator->group.world_rank(part.rank)), ticket_(ticket), owner_(&owner), part_(std::move(part)) {
+    : world_(&world),
+      me_(part.communicator->group.world_rank(part.rank)),
+      ticket_(ticket),
+      owner_(&owner),
+      part_(std::move(part)) {
   Communicator& communicator = *part_.communicator;
   world.communicators.prepare_for_collectives(communicator);
   processor_ = &world.transport.processor(me_);
@@ -70,7 +74,8 @@ void CollectiveRun::completed(int lane, const transport::Receipt& receipt) {
   processor_->do_when_polling(*this);
 }
 
-transport::Posting CollectiveRun::posting(const colls::Step& step, int source, int destination, const colls::Buffer& buffer) {
+transport::Posting CollectiveRun::posting(const colls::Step& step, int source, int destination,
+                                          const colls::Buffer& buffer) {
   const bool is_started = step.kind == Kind::start_send || step.kind == Kind::start_receive;
   const int lane = is_started ? step.lane : own_lane;
   ++open_[lane];
@@ -85,7 +90,8 @@ transport::Posting CollectiveRun::posting(const colls::Step& step, int source, i
 
 void CollectiveRun::post_send(const colls::Step& step) {
   const transport::SendPosting send{posting(step, me_, part_.communicator->group.world_rank(step.to), step.source),
-                                    part_.rank, step.synchronous, step.kind == Kind::send && call_.arguments.blocking, true};
+                                    part_.rank, step.synchronous, step.kind == Kind::send && call_.arguments.blocking,
+                                    true};
   if (step.in_hardware) return world_->transport.send_instantly(send);
   world_->send(send, part_.is_traffic);
 }
@@ -103,7 +109,8 @@ void CollectiveRun::copy(const colls::Step& step) {
   const Bytes bytes = std::min(source.size, target.size);
   truncated_ |= bytes < source.size;
   transport::RankMemory& memory = world_->memory();
-  memory.store(me_, {target.space, target.address, bytes}, memory.read(me_, {source.space, source.address, bytes}), bytes);
+  memory.store(me_, {target.space, target.address, bytes}, memory.read(me_, {source.space, source.address, bytes}),
+               bytes);
   if (!step.in_hardware) processor_->spend(bytes / world_->platform().node.copy_rate);
 }
 

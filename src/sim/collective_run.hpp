@@ -29,7 +29,9 @@ class CollectiveRun final : public Recycled, transport::Task, transport::Owner {
 
   void finish() override;
   void completed(int lane, const transport::Receipt& receipt) override;
-  bool may_go_on() const { return (awaited_lane_ == colls::all_lanes ? all_open_ : open_[awaited_lane_]) <= left_open_; }
+  bool may_go_on() const {
+    return (awaited_lane_ == colls::all_lanes ? all_open_ : open_[awaited_lane_]) <= left_open_;
+  }
   void take(const colls::Step& step);
   transport::Posting posting(const colls::Step& step, int source, int destination, const colls::Buffer& buffer);
   void post_send(const colls::Step& step);

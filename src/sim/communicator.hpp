@@ -52,8 +52,8 @@ class Communicator {
   rank::CommunicatorId id;
   rank::Group group;
   std::string name;
-  int holders;                          // ranks that have not freed it
-  std::optional<colls::Shape> shape;    // these two are made for the first collective
+  int holders;                        // ranks that have not freed it
+  std::optional<colls::Shape> shape;  // these two are made for the first collective
   std::unique_ptr<selectors::Stack> stack;
 
  private:
@@ -79,7 +79,8 @@ class Communicators {
   // What a rank gets from a meeting at which all have stated their wishes.
   std::optional<rank::Communicator> grant(Communicator& parent, Meeting& meeting, int rank);
   // The communicator that a group's ranks are making among themselves.
-  const std::shared_ptr<Communicator>& among(const rank::command::MakeCommunicator& request, const rank::Function* function);
+  const std::shared_ptr<Communicator>& among(const rank::command::MakeCommunicator& request,
+                                             const rank::Function* function);
 
  private:
   struct Gathering {

@@ -15,7 +15,8 @@ constexpr std::size_t most_listed = 8;
 
 // A collective, and MPI_Finalize, wait for a rank that has not called it.
 void name_the_awaited(std::vector<Blockage>& ranks) {
-  const auto unfinished = std::ranges::find_if(ranks, [](const Blockage& each) { return each.kind != Kind::finalizing && each.kind != Kind::ended; });
+  const auto unfinished = std::ranges::find_if(
+      ranks, [](const Blockage& each) { return each.kind != Kind::finalizing && each.kind != Kind::ended; });
   std::map<std::pair<const Communicator*, Count>, std::optional<int>> absentees;
   for (Blockage& blockage : ranks) {
     if (blockage.kind == Kind::finalizing) blockage.peer = static_cast<int>(unfinished - ranks.begin());
@@ -53,11 +54,15 @@ std::string cycle_text(const std::vector<int>& cycle) {
 }
 
 std::string state_text(const Blockage& blockage, const std::string& peer) {
-  const std::string more = blockage.more == 0 ? "" : fmt::format(", and {} more request{}", blockage.more, blockage.more == 1 ? "" : "s");
+  const std::string more =
+      blockage.more == 0 ? "" : fmt::format(", and {} more request{}", blockage.more, blockage.more == 1 ? "" : "s");
   const std::string tag = blockage.tag == rank::any_tag ? "any tag" : fmt::format("tag {}", blockage.tag);
   switch (blockage.kind) {
-    case Kind::sending: return fmt::format(" in {}: sending to {}, {}, on {}{}", blockage.call, peer, tag, blockage.communicator, more);
-    case Kind::receiving: return fmt::format(" in {}: receiving from {}, {}, on {}{}", blockage.call, peer, tag, blockage.communicator, more);
+    case Kind::sending:
+      return fmt::format(" in {}: sending to {}, {}, on {}{}", blockage.call, peer, tag, blockage.communicator, more);
+    case Kind::receiving:
+      return fmt::format(" in {}: receiving from {}, {}, on {}{}", blockage.call, peer, tag, blockage.communicator,
+                         more);
     case Kind::collective:
       return fmt::format(" in {}: a collective on {}, which {}{}", blockage.call, blockage.communicator,
                          blockage.peer ? peer + " has not called" : "every rank has called", more);

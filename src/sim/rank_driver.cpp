@@ -135,12 +135,16 @@ bool RankDriver::execute(PostSend& command) {
   const Communicator& on = communicator(send.envelope.communicator);
   issue(command.request, Ticket::Kind::send, send.envelope);
   if (send.mode == rank::SendMode::buffered) processor_->spend(send.bytes / world_->platform().node.copy_rate);
-  const transport::Envelope envelope{rank_, on.group.world_rank(send.envelope.peer), on.context(Channel::point_to_point),
-                                     send.envelope.tag};
+  const transport::Envelope envelope{rank_, on.group.world_rank(send.envelope.peer),
+                                     on.context(Channel::point_to_point), send.envelope.tag};
   const bool synchronous =
       send.mode == rank::SendMode::synchronous || (send.mode == rank::SendMode::standard && world_->job.no_eager);
   const int label = on.id == rank::world_communicator ? rank_ : *on.group.rank_of(rank_);
-  world_->send({{envelope, buffer_at(send.data, send.bytes), this, command.request, send.packed}, label, synchronous, send.blocking}, true);
+  world_->send({{envelope, buffer_at(send.data, send.bytes), this, command.request, send.packed},
+                label,
+                synchronous,
+                send.blocking},
+               true);
   return true;
 }
 
@@ -217,8 +221,9 @@ bool RankDriver::conclude(bool found, rank::Patience patience) {
 }
 
 void RankDriver::begin_poll() {
-  const SpinDetector::Poll poll = spin_.next(crew_->spinning, processor_->clock(), current().compute, world_->platform().poll_overhead,
-                                             job_is_idle(), std::exchange(exchange().clock_was_read, false));
+  const SpinDetector::Poll poll =
+      spin_.next(crew_->spinning, processor_->clock(), current().compute, world_->platform().poll_overhead,
+                 job_is_idle(), std::exchange(exchange().clock_was_read, false));
   if (poll.is_hopeless) {
     crew_->is_stuck = true;
     world_->events.stop();
@@ -325,7 +330,8 @@ Blockage RankDriver::blockage() const {
       if (port_.is_complete(request) || std::ssize(tickets_) <= request || blockage.more++ > 0) continue;
       const Ticket& ticket = tickets_[request];
       run = ticket.run.get();
-      describe(ticket.kind == Ticket::Kind::send ? Blockage::Kind::sending : Blockage::Kind::receiving, ticket.envelope);
+      describe(ticket.kind == Ticket::Kind::send ? Blockage::Kind::sending : Blockage::Kind::receiving,
+               ticket.envelope);
     }
     blockage.more = std::max(blockage.more - 1, 0);
   }

@@ -83,7 +83,8 @@ class RankDriver final : transport::Program, transport::Owner, engine::Event {
   void fail(int status, std::string_view message);
 
   // In collective_calls.cpp.
-  std::optional<CollectiveRun::Part> join(const std::shared_ptr<Communicator>& communicator, CollectiveArguments& arguments, bool creates);
+  std::optional<CollectiveRun::Part> join(const std::shared_ptr<Communicator>& communicator,
+                                          CollectiveArguments& arguments, bool creates);
   bool start_creation(const rank::command::MakeCommunicator& command);
 
   World* world_;

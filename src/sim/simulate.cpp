@@ -35,7 +35,8 @@ void add_times(const Crew& crew, trace::Result& result) {
   for (const rank::CallCount& count : crew.ports.calls) {
     if (count.function == nullptr) continue;
     const bool took_time = count.function->id < std::ssize(crew.function_seconds);
-    result.functions.push_back({count.function->name, count.calls, mean(took_time ? crew.function_seconds[count.function->id] : 0)});
+    result.functions.push_back(
+        {count.function->name, count.calls, mean(took_time ? crew.function_seconds[count.function->id] : 0)});
     result.mpi += result.functions.back().time;
   }
   std::ranges::stable_sort(result.functions, std::greater{}, &trace::Result::Function::time);
@@ -81,7 +82,8 @@ void add_outcome(const World& world, const Crew& crew, const std::deque<RankDriv
                                  describe_deadlock(std::move(blockages)));
     if (world.job.no_eager) result.failure += "\n  with --no-eager, every standard send waits for its receive";
   }
-  if (const auto sizes = world.notes.find("sizes"); sizes != world.notes.end()) result.failure += "\n  " + sizes->second;
+  if (const auto sizes = world.notes.find("sizes"); sizes != world.notes.end())
+    result.failure += "\n  " + sizes->second;
 }
 
 }  // namespace

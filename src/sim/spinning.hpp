@@ -40,7 +40,8 @@ class SpinDetector {
     }
     if (run.futile_misses > most_futile_misses || now - began_ > longest_spin) return {overhead, false, true};
     // In an idle job, only a loop that counts its polls or reads the clock can end.
-    if (misses_ < exact_streak || run.misses < exact_in_a_run || !is_tight() || (job_is_idle && !reads_clock)) return {overhead};
+    if (misses_ < exact_streak || run.misses < exact_in_a_run || !is_tight() || (job_is_idle && !reads_clock))
+      return {overhead};
     run.skipped = true;
     return {overhead + (now - began_) / (reads_clock ? 1024 : 8), true};
   }

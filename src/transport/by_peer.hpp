@@ -6,9 +6,8 @@
 namespace mpiemu::transport {
 
 template <typename Tag>
-using ListHook =
-    boost::intrusive::list_base_hook<boost::intrusive::tag<Tag>,
-                                     boost::intrusive::link_mode<boost::intrusive::normal_link>>;
+using ListHook = boost::intrusive::list_base_hook<boost::intrusive::tag<Tag>,
+                                                  boost::intrusive::link_mode<boost::intrusive::normal_link>>;
 
 template <typename Item, typename Tag>
 using List = boost::intrusive::list<Item, boost::intrusive::base_hook<ListHook<Tag>>,

@@ -28,7 +28,8 @@ class Mailbox {
     const auto accepts = [&](const PostedReceive& receive) { return fits(message, receive.context, receive.tag); };
     PostedReceive* named = receives_.find(message.source, accepts);
     PostedReceive* wildcard = receives_.find(any, accepts);
-    PostedReceive* oldest = named == nullptr || (wildcard != nullptr && wildcard->order < named->order) ? wildcard : named;
+    PostedReceive* oldest =
+        named == nullptr || (wildcard != nullptr && wildcard->order < named->order) ? wildcard : named;
     if (oldest != nullptr) receives_.erase(*oldest);
     return oldest;
   }

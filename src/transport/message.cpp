@@ -14,6 +14,7 @@ Message::Message(Transport& transport, const SendPosting& posting)
       synchronous(posting.synchronous),
       blocking(posting.blocking),
       internal(posting.internal),
+      contiguous(!posting.packed),
       distance(transport.distance(source, destination)),
       path(&transport.platform().path(distance)),
       transport_(&transport),

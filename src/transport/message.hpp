@@ -71,8 +71,8 @@ class [[nodiscard]] Packet final : public engine::Event {
       : message_(&message), what_(what), bytes_(bytes), to_(to), is_envelope_(is_envelope) {}
 
   // The send completes when the packet's last byte has left.
-  Packet releasing_sender() && {
-    releases_sender_ = true;
+  Packet releasing_sender(bool releases = true) && {
+    releases_sender_ = releases;
     return *this;
   }
 
@@ -121,7 +121,8 @@ class Message final : public Recycled, public ListHook<PeerOrder>, public ListHo
   Bytes bytes;
   bool synchronous;
   bool blocking;
-  bool internal;  // a step of a collective
+  bool internal;    // a step of a collective
+  bool contiguous;  // where the sender keeps it
   platform::Distance distance;
   const platform::Path* path;
 

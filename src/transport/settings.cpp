@@ -39,7 +39,8 @@ Settings::Settings(const platform::Protocol& block, const std::vector<Parameter>
 platform::Setting Settings::setting(std::string_view key) const {
   if (const auto given = block_->settings.find(std::string(key)); given != block_->settings.end()) return given->second;
   const auto parameter = std::ranges::find(*parameters_, key, &Parameter::key);
-  if (parameter == parameters_->end()) throw Error("the model {} reads '{}' but does not declare it", block_->model.text, key);
+  if (parameter == parameters_->end())
+    throw Error("the model {} reads '{}' but does not declare it", block_->model.text, key);
   return {std::string(parameter->default_value), fmt::format("{}'s default {}", block_->model.text, key)};
 }
 
@@ -92,7 +93,7 @@ void Settings::refuse_variable(std::string_view variable, std::string_view expec
 
 std::vector<std::string> ignored_settings(const Environment& environment, const SettingsReport& report) {
   constexpr std::array<std::string_view, 10> prefixes = {
-      "PAMID_",    "MP_EAGER_",  "MP_BUFFER_MEM",     "MP_USE_TOKEN",    "MP_CSS_INTERRUPT",
+      "PAMID_",    "MP_EAGER_",  "MP_BUFFER_MEM",       "MP_USE_TOKEN",      "MP_CSS_INTERRUPT",
       "UCX_RNDV_", "UCX_ZCOPY_", "OMPI_MCA_btl_vader_", "OMPI_MCA_btl_tcp_", "OMPI_MCA_btl_self_"};
   std::vector<std::string> ignored;
   for (const auto& variable : environment) {

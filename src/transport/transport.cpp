@@ -15,8 +15,15 @@ Journey travel_instantly(Message& message) {
 
 PostedReceive* make_receive(const Posting& posting) {
   const Envelope& envelope = posting.envelope;
-  return new PostedReceive{{},           {}, envelope.source, envelope.context, envelope.tag, posting.ticket, posting.buffer,
-                           posting.owner, posting.packed};
+  return new PostedReceive{{},
+                           {},
+                           envelope.source,
+                           envelope.context,
+                           envelope.tag,
+                           posting.ticket,
+                           posting.buffer,
+                           posting.owner,
+                           posting.packed};
 }
 
 }  // namespace

@@ -63,9 +63,18 @@ class Mpirun : public Command {
 
   // These steer a real launcher, or ask for what is so here anyway.
   static void declare_harmless(Options& options) {
-    const Words flags = {"--allow-run-as-root", "--bind-to-core", "--bind-to-none", "--bind-to-socket", "--byslot",
-                         "--display-map",       "--envall",       "--genvall",      "--report-bindings", "--verbose",
-                         "--use-hwthread-cpus", "-v"};
+    const Words flags = {"--allow-run-as-root",
+                         "--bind-to-core",
+                         "--bind-to-none",
+                         "--bind-to-socket",
+                         "--byslot",
+                         "--display-map",
+                         "--envall",
+                         "--genvall",
+                         "--report-bindings",
+                         "--verbose",
+                         "--use-hwthread-cpus",
+                         "-v"};
     const Words with_value = {"--bind-to", "--envlist", "--genvlist", "--iface", "--launcher", "--prefix"};
     for (const std::string& name : flags) options.flag(name, [] {}, "");
     for (const std::string& name : with_value) options.value(name, "", [](const std::string&) {}, "");

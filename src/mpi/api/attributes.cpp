@@ -64,7 +64,9 @@ void Comm_free_keyval(Rank& self, int* key) {
   *key = MPI_KEYVAL_INVALID;
 }
 
-void Comm_set_attr(Rank& self, MPI_Comm comm, int key, void* value) { set(self, self.comm(comm)->attributes, comm, key, value); }
+void Comm_set_attr(Rank& self, MPI_Comm comm, int key, void* value) {
+  set(self, self.comm(comm)->attributes, comm, key, value);
+}
 void Comm_delete_attr(Rank& self, MPI_Comm comm, int key) { remove(self, self.comm(comm)->attributes, comm, key); }
 
 void Comm_get_attr(Rank& self, MPI_Comm comm, int key, void* value, int* flag) {
@@ -75,9 +77,13 @@ void Comm_get_attr(Rank& self, MPI_Comm comm, int key, void* value, int* flag) {
   out(flag) = 1;
 }
 
-void Type_set_attr(Rank& self, MPI_Datatype type, int key, void* value) { set(self, of_type(self, type), type, key, value); }
+void Type_set_attr(Rank& self, MPI_Datatype type, int key, void* value) {
+  set(self, of_type(self, type), type, key, value);
+}
 void Type_delete_attr(Rank& self, MPI_Datatype type, int key) { remove(self, of_type(self, type), type, key); }
-void Type_get_attr(Rank& self, MPI_Datatype type, int key, void* value, int* flag) { get(self, of_type(self, type), key, value, flag); }
+void Type_get_attr(Rank& self, MPI_Datatype type, int key, void* value, int* flag) {
+  get(self, of_type(self, type), key, value, flag);
+}
 
 }  // namespace mpiemu::mpi::api
 

@@ -53,7 +53,8 @@ Operation exchanging(CollectivePlan& plan, const void* input, const void* output
   return plan.with(outgoing, incoming);
 }
 
-Operation reducing(CollectivePlan plan, bool gets_result, const void* input, void* output, int count, MPI_Datatype type, MPI_Op op) {
+Operation reducing(CollectivePlan plan, bool gets_result, const void* input, void* output, int count, MPI_Datatype type,
+                   MPI_Op op) {
   plan.reduce_with(op, type);
   if (!gets_result) {
     const Blocks mine = plan.even(read, input, count, type);
@@ -92,8 +93,8 @@ Operation Gather(Rank& self, const void* input, int input_count, MPI_Datatype in
   return gathering(plan, rooted(plan, plan.is_root(), read, input, input_count, input_type, all));
 }
 
-Operation Gatherv(Rank& self, const void* input, int input_count, MPI_Datatype input_type, void* output, const int counts[],
-                  const int offsets[], MPI_Datatype type, int root, MPI_Comm comm) {
+Operation Gatherv(Rank& self, const void* input, int input_count, MPI_Datatype input_type, void* output,
+                  const int counts[], const int offsets[], MPI_Datatype type, int root, MPI_Comm comm) {
   CollectivePlan plan(self, Collective::gatherv, comm, root);
   const auto all = [&](Use use) { return plan.uneven(use, output, counts, offsets, type); };
   return gathering(plan, rooted(plan, plan.is_root(), read, input, input_count, input_type, all));
@@ -120,8 +121,8 @@ Operation Scatter(Rank& self, const void* input, int count, MPI_Datatype type, v
   return scattering(plan, rooted(plan, plan.is_root(), written, output, output_count, output_type, all));
 }
 
-Operation Scatterv(Rank& self, const void* input, const int counts[], const int offsets[], MPI_Datatype type, void* output,
-                   int output_count, MPI_Datatype output_type, int root, MPI_Comm comm) {
+Operation Scatterv(Rank& self, const void* input, const int counts[], const int offsets[], MPI_Datatype type,
+                   void* output, int output_count, MPI_Datatype output_type, int root, MPI_Comm comm) {
   CollectivePlan plan(self, Collective::scatterv, comm, root);
   const auto all = [&](Use use) { return plan.uneven(use, input, counts, offsets, type); };
   return scattering(plan, rooted(plan, plan.is_root(), written, output, output_count, output_type, all));
@@ -131,15 +132,18 @@ Operation Alltoall(Rank& self, const void* input, int input_count, MPI_Datatype 
                    MPI_Datatype type, MPI_Comm comm) {
   CollectivePlan plan(self, Collective::alltoall, comm);
   return exchanging(plan, input, output, [&](Use use, bool is_input) {
-    return is_input ? plan.even(use, input, input_count, input_type, plan.size()) : plan.even(use, output, count, type, plan.size());
+    return is_input ? plan.even(use, input, input_count, input_type, plan.size())
+                    : plan.even(use, output, count, type, plan.size());
   });
 }
 
-Operation Alltoallv(Rank& self, const void* input, const int input_counts[], const int input_offsets[], MPI_Datatype input_type,
-                    void* output, const int counts[], const int offsets[], MPI_Datatype type, MPI_Comm comm) {
+Operation Alltoallv(Rank& self, const void* input, const int input_counts[], const int input_offsets[],
+                    MPI_Datatype input_type, void* output, const int counts[], const int offsets[], MPI_Datatype type,
+                    MPI_Comm comm) {
   CollectivePlan plan(self, Collective::alltoallv, comm);
   return exchanging(plan, input, output, [&](Use use, bool is_input) {
-    return is_input ? plan.uneven(use, input, input_counts, input_offsets, input_type) : plan.uneven(use, output, counts, offsets, type);
+    return is_input ? plan.uneven(use, input, input_counts, input_offsets, input_type)
+                    : plan.uneven(use, output, counts, offsets, type);
   });
 }
 
@@ -148,15 +152,19 @@ Operation Alltoallw(Rank& self, const void* input, const int input_counts[], con
                     const MPI_Datatype types[], MPI_Comm comm) {
   CollectivePlan plan(self, Collective::alltoallw, comm);
   return exchanging(plan, input, output, [&](Use use, bool is_input) {
-    return is_input ? plan.mixed(use, input, input_counts, input_offsets, input_types) : plan.mixed(use, output, counts, offsets, types);
+    return is_input ? plan.mixed(use, input, input_counts, input_offsets, input_types)
+                    : plan.mixed(use, output, counts, offsets, types);
   });
 }
 
-Operation Reduce(Rank& self, const void* input, void* output, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm) {
-  return reducing({self, Collective::reduce, comm, root}, self.comm(comm)->rank == root, input, output, count, type, op);
+Operation Reduce(Rank& self, const void* input, void* output, int count, MPI_Datatype type, MPI_Op op, int root,
+                 MPI_Comm comm) {
+  return reducing({self, Collective::reduce, comm, root}, self.comm(comm)->rank == root, input, output, count, type,
+                  op);
 }
 
-Operation Allreduce(Rank& self, const void* input, void* output, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+Operation Allreduce(Rank& self, const void* input, void* output, int count, MPI_Datatype type, MPI_Op op,
+                    MPI_Comm comm) {
   return reducing({self, Collective::allreduce, comm}, true, input, output, count, type, op);
 }
 
@@ -170,16 +178,20 @@ Operation Exscan(Rank& self, const void* input, void* output, int count, MPI_Dat
   return reducing({self, Collective::exscan, comm}, gets_result, input, output, count, type, op);
 }
 
-Operation Reduce_scatter(Rank& self, const void* input, void* output, const int counts[], MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+Operation Reduce_scatter(Rank& self, const void* input, void* output, const int counts[], MPI_Datatype type, MPI_Op op,
+                         MPI_Comm comm) {
   CollectivePlan plan(self, Collective::reduce_scatter, comm);
-  return reducing_and_scattering(plan, input, output, type, op,
-                                 [&](Use use, const void* buffer) { return plan.consecutive(use, buffer, counts, type); });
+  return reducing_and_scattering(plan, input, output, type, op, [&](Use use, const void* buffer) {
+    return plan.consecutive(use, buffer, counts, type);
+  });
 }
 
-Operation Reduce_scatter_block(Rank& self, const void* input, void* output, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+Operation Reduce_scatter_block(Rank& self, const void* input, void* output, int count, MPI_Datatype type, MPI_Op op,
+                               MPI_Comm comm) {
   CollectivePlan plan(self, Collective::reduce_scatter_block, comm);
-  return reducing_and_scattering(plan, input, output, type, op,
-                                 [&](Use use, const void* buffer) { return plan.even(use, buffer, count, type, plan.size()); });
+  return reducing_and_scattering(plan, input, output, type, op, [&](Use use, const void* buffer) {
+    return plan.even(use, buffer, count, type, plan.size());
+  });
 }
 
 }  // namespace mpiemu::mpi::api

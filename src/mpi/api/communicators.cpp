@@ -6,7 +6,8 @@ namespace {
 const rank::Group& subgroup(Rank& self, const Comm& comm, MPI_Group handle) {
   const rank::Group& group = self.group(handle);
   for (int rank = 0; comm.id != rank::world_communicator && rank < group.size(); ++rank) {
-    if (!comm.group.rank_of(group.world_rank(rank))) throw MpiError(MPI_ERR_GROUP, "the group is not part of the communicator");
+    if (!comm.group.rank_of(group.world_rank(rank)))
+      throw MpiError(MPI_ERR_GROUP, "the group is not part of the communicator");
   }
   return group;
 }
@@ -36,7 +37,8 @@ void Comm_split(Rank& self, MPI_Comm comm, int colour, int key, MPI_Comm* made) 
 }
 
 void Comm_split_type(Rank& self, MPI_Comm comm, int kind, int key, MPI_Info, MPI_Comm* made) {
-  if (kind != MPI_COMM_TYPE_SHARED && kind != MPI_UNDEFINED) throw MpiError(MPI_ERR_ARG, "{} is no kind of split", kind);
+  if (kind != MPI_COMM_TYPE_SHARED && kind != MPI_UNDEFINED)
+    throw MpiError(MPI_ERR_ARG, "{} is no kind of split", kind);
   Comm_split(self, comm, kind == MPI_UNDEFINED ? kind : self.port.identity().node, key, made);
 }
 

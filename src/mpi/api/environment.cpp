@@ -27,7 +27,9 @@ void Finalize(Rank& self) {
 
 void Initialized(Rank& self, int* flag) { out(flag) = self.stage != Rank::Stage::before_init ? 1 : 0; }
 void Finalized(Rank& self, int* flag) { out(flag) = self.stage == Rank::Stage::finalized ? 1 : 0; }
-void Abort(Rank& self, MPI_Comm, int code) { self.port.fail(code, fmt::format("it aborted the job with code {}", code)); }
+void Abort(Rank& self, MPI_Comm, int code) {
+  self.port.fail(code, fmt::format("it aborted the job with code {}", code));
+}
 void Query_thread(Rank& self, int* provided) { out(provided) = self.thread_level; }
 void Is_thread_main(Rank&, int* flag) { out(flag) = 1; }
 

@@ -5,7 +5,8 @@ namespace mpiemu::mpi::api {
 namespace {
 
 MPI_Errhandler valid(Rank& self, MPI_Errhandler handler) {
-  if (handler != MPI_ERRORS_ARE_FATAL && handler != MPI_ERRORS_RETURN && handler != MPI_ERRORS_ABORT) self.extras().errhandlers[handler];
+  if (handler != MPI_ERRORS_ARE_FATAL && handler != MPI_ERRORS_RETURN && handler != MPI_ERRORS_ABORT)
+    self.extras().errhandlers[handler];
   return handler;
 }
 
@@ -22,8 +23,12 @@ void Comm_create_errhandler(Rank& self, MPI_Comm_errhandler_function* function, 
   out(handler) = self.extras().errhandlers.add(std::make_shared<MPI_Comm_errhandler_function*>(function));
 }
 
-void Comm_set_errhandler(Rank& self, MPI_Comm comm, MPI_Errhandler handler) { self.comm(comm)->errhandler = valid(self, handler); }
-void Comm_get_errhandler(Rank& self, MPI_Comm comm, MPI_Errhandler* handler) { out(handler) = self.comm(comm)->errhandler; }
+void Comm_set_errhandler(Rank& self, MPI_Comm comm, MPI_Errhandler handler) {
+  self.comm(comm)->errhandler = valid(self, handler);
+}
+void Comm_get_errhandler(Rank& self, MPI_Comm comm, MPI_Errhandler* handler) {
+  out(handler) = self.comm(comm)->errhandler;
+}
 
 // Communicators may still use it, and it is only a pointer, so it stays.
 void Errhandler_free(Rank& self, MPI_Errhandler* handler) {
@@ -49,7 +54,9 @@ void Add_error_code(Rank& self, int error_class, int* code) {
   self.extras().added_errors[*code].first = error_class;
 }
 
-void Add_error_class(Rank& self, int* error_class) { Add_error_code(self, self.extras().last_error_code + 1, error_class); }
+void Add_error_class(Rank& self, int* error_class) {
+  Add_error_code(self, self.extras().last_error_code + 1, error_class);
+}
 void Add_error_string(Rank& self, int code, const char* text) { added_error(self, code).second = &out(text); }
 
 }  // namespace mpiemu::mpi::api

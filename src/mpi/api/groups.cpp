@@ -8,7 +8,8 @@ namespace {
 using rank::Group;
 
 int valid_rank(const Group& group, Count rank) {
-  if (rank < 0 || rank >= group.size()) throw MpiError(MPI_ERR_RANK, "a group of {} has no rank {}", group.size(), rank);
+  if (rank < 0 || rank >= group.size())
+    throw MpiError(MPI_ERR_RANK, "a group of {} has no rank {}", group.size(), rank);
   return static_cast<int>(rank);
 }
 
@@ -38,8 +39,10 @@ Group included(const Group& group, std::span<const int> ranks) {
 std::vector<int> ranks_in(const Group& group, std::span<int[3]> ranges) {
   std::vector<int> ranks;
   for (const auto& [first, last, stride] : ranges) {
-    if (stride == 0 || (Count{last} - first) * stride < 0) throw MpiError(MPI_ERR_ARG, "steps of {} do not lead from {} to {}", stride, first, last);
-    for (Count rank = first; stride > 0 ? rank <= last : rank >= last; rank += stride) ranks.push_back(valid_rank(group, rank));
+    if (stride == 0 || (Count{last} - first) * stride < 0)
+      throw MpiError(MPI_ERR_ARG, "steps of {} do not lead from {} to {}", stride, first, last);
+    for (Count rank = first; stride > 0 ? rank <= last : rank >= last; rank += stride)
+      ranks.push_back(valid_rank(group, rank));
   }
   return ranks;
 }
@@ -61,7 +64,8 @@ void Group_translate_ranks(Rank& self, MPI_Group from, int count, const int rank
   const Group& source = self.group(from);
   const Group& target = self.group(to);
   std::ranges::transform(array(ranks, count), array(translated, count).begin(), [&](int rank) {
-    return rank == MPI_PROC_NULL ? rank : target.rank_of(source.world_rank(valid_rank(source, rank))).value_or(MPI_UNDEFINED);
+    return rank == MPI_PROC_NULL ? rank
+                                 : target.rank_of(source.world_rank(valid_rank(source, rank))).value_or(MPI_UNDEFINED);
   });
 }
 

@@ -12,7 +12,8 @@ Info& info_of(Rank& self, MPI_Info handle) {
 
 Info::iterator find(Info& info, const char* key) {
   const std::string_view name = key == nullptr ? "" : key;
-  if (name.empty() || name.size() > MPI_MAX_INFO_KEY) throw MpiError(MPI_ERR_INFO_KEY, "a key must have 1 to {} characters", MPI_MAX_INFO_KEY);
+  if (name.empty() || name.size() > MPI_MAX_INFO_KEY)
+    throw MpiError(MPI_ERR_INFO_KEY, "a key must have 1 to {} characters", MPI_MAX_INFO_KEY);
   return std::ranges::find(info, name, &Info::value_type::first);
 }
 
@@ -20,8 +21,12 @@ Info::iterator find(Info& info, const char* key) {
 
 void Info_create(Rank& self, MPI_Info* info) { out(info) = self.extras().infos.add(std::make_shared<Info>()); }
 void Info_free(Rank& self, MPI_Info* info) { self.extras().infos.take(out(info)); }
-void Info_dup(Rank& self, MPI_Info info, MPI_Info* copy) { out(copy) = self.extras().infos.add(std::make_shared<Info>(info_of(self, info))); }
-void Info_get_nkeys(Rank& self, MPI_Info info, int* count) { out(count) = static_cast<int>(info_of(self, info).size()); }
+void Info_dup(Rank& self, MPI_Info info, MPI_Info* copy) {
+  out(copy) = self.extras().infos.add(std::make_shared<Info>(info_of(self, info)));
+}
+void Info_get_nkeys(Rank& self, MPI_Info info, int* count) {
+  out(count) = static_cast<int>(info_of(self, info).size());
+}
 
 void Info_set(Rank& self, MPI_Info handle, const char* key, const char* value) {
   Info& info = *self.extras().infos[handle];

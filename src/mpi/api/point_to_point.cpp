@@ -36,7 +36,8 @@ Operation sending(Rank& self, rank::SendMode mode, const void* buffer, int count
   return {comm, rank::Send{envelope, data, items.bytes(), mode, false, !items.is_contiguous()}, std::move(staging)};
 }
 
-Operation receiving(const std::shared_ptr<Comm>& comm, const Items& items, rank::Envelope envelope, std::int64_t claim) {
+Operation receiving(const std::shared_ptr<Comm>& comm, const Items& items, rank::Envelope envelope,
+                    std::int64_t claim) {
   if (envelope.peer == MPI_PROC_NULL) return {};
   auto [data, staging] = stage(items, Use::written);
   return {comm, rank::Receive{envelope, data, items.bytes(), !items.is_contiguous(), claim}, std::move(staging)};
@@ -70,48 +71,54 @@ void exchange(Rank& self, Operation outgoing, Operation incoming, MPI_Status* st
 }
 
 // With `message`, it claims what it finds.
-bool probe(Rank& self, int source, int tag, MPI_Comm handle, rank::Patience patience, MPI_Message* message, MPI_Status* status) {
+bool probe(Rank& self, int source, int tag, MPI_Comm handle, rank::Patience patience, MPI_Message* message,
+           MPI_Status* status) {
   const std::shared_ptr<Comm>& comm = self.comm(handle);
   const rank::Envelope envelope = envelope_of(*comm, source, tag, true);
-  const std::optional<rank::Status> found =
-      source == MPI_PROC_NULL ? rank::Status{.source = MPI_PROC_NULL} : self.port.probe(envelope, patience, message != nullptr);
+  const std::optional<rank::Status> found = source == MPI_PROC_NULL
+                                                ? rank::Status{.source = MPI_PROC_NULL}
+                                                : self.port.probe(envelope, patience, message != nullptr);
   if (!found) return false;
   set_status(status, *found);
   if (message == nullptr) return true;
-  *message = source == MPI_PROC_NULL ? MPI_MESSAGE_NO_PROC
-                                     : self.extras().messages.add(std::make_shared<ClaimedMessage>(ClaimedMessage{comm, *found}));
+  *message = source == MPI_PROC_NULL
+                 ? MPI_MESSAGE_NO_PROC
+                 : self.extras().messages.add(std::make_shared<ClaimedMessage>(ClaimedMessage{comm, *found}));
   return true;
 }
 
 }  // namespace
 
 // The blocking, non-blocking and persistent call of one mode.
-#define SEND_CALLS(mode, blocking, non_blocking, persistent)                                                           \
-  void blocking(Rank& self, const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {        \
-    perform(self, sending(self, mode, buffer, count, type, to, tag, comm));                                            \
-  }                                                                                                                    \
-  void non_blocking(Rank& self, const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,      \
-                    MPI_Request* request) {                                                                            \
-    begin(self, sending(self, mode, buffer, count, type, to, tag, comm), request);                                     \
-  }                                                                                                                    \
-  void persistent(Rank& self, const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,        \
-                  MPI_Request* request) {                                                                              \
-    keep(self, sending(self, mode, buffer, count, type, to, tag, comm), request);                                      \
+#define SEND_CALLS(mode, blocking, non_blocking, persistent)                                                      \
+  void blocking(Rank& self, const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {   \
+    perform(self, sending(self, mode, buffer, count, type, to, tag, comm));                                       \
+  }                                                                                                               \
+  void non_blocking(Rank& self, const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, \
+                    MPI_Request* request) {                                                                       \
+    begin(self, sending(self, mode, buffer, count, type, to, tag, comm), request);                                \
+  }                                                                                                               \
+  void persistent(Rank& self, const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,   \
+                  MPI_Request* request) {                                                                         \
+    keep(self, sending(self, mode, buffer, count, type, to, tag, comm), request);                                 \
   }
 SEND_CALLS(standard, Send, Isend, Send_init)
 SEND_CALLS(buffered, Bsend, Ibsend, Bsend_init)
 SEND_CALLS(synchronous, Ssend, Issend, Ssend_init)
 SEND_CALLS(ready, Rsend, Irsend, Rsend_init)
 
-void Recv(Rank& self, void* buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status* status) {
+void Recv(Rank& self, void* buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+          MPI_Status* status) {
   perform(self, receiving(self, buffer, count, type, source, tag, comm), status);
 }
 
-void Irecv(Rank& self, void* buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request* request) {
+void Irecv(Rank& self, void* buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+           MPI_Request* request) {
   begin(self, receiving(self, buffer, count, type, source, tag, comm), request);
 }
 
-void Recv_init(Rank& self, void* buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Request* request) {
+void Recv_init(Rank& self, void* buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+               MPI_Request* request) {
   keep(self, receiving(self, buffer, count, type, source, tag, comm), request);
 }
 
@@ -123,8 +130,9 @@ void Imrecv(Rank& self, void* buffer, int count, MPI_Datatype type, MPI_Message*
   begin(self, receiving(self, buffer, count, type, message), request);
 }
 
-void Sendrecv(Rank& self, const void* send_buffer, int send_count, MPI_Datatype send_type, int destination, int send_tag,
-              void* buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm, MPI_Status* status) {
+void Sendrecv(Rank& self, const void* send_buffer, int send_count, MPI_Datatype send_type, int destination,
+              int send_tag, void* buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+              MPI_Status* status) {
   exchange(self, sending(self, standard, send_buffer, send_count, send_type, destination, send_tag, comm),
            receiving(self, buffer, count, type, source, tag, comm), status);
 }

@@ -50,7 +50,8 @@ void finish(Rank& self, MPI_Request& request, MPI_Status* status) {
 // Finishes several requests, whose errors go into their statuses.
 class Batch {
  public:
-  Batch(Rank& self, MPI_Status* statuses) : self_(&self), statuses_(statuses == nullptr ? MPI_STATUSES_IGNORE : statuses) {}
+  Batch(Rank& self, MPI_Status* statuses)
+      : self_(&self), statuses_(statuses == nullptr ? MPI_STATUSES_IGNORE : statuses) {}
 
   void add(MPI_Request& request) {
     MPI_Status* const status = statuses_ == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses_[size_];
@@ -95,17 +96,20 @@ bool complete_all(Rank& self, std::span<MPI_Request> requests, Patience patience
   return true;
 }
 
-void complete_any(Rank& self, std::span<MPI_Request> requests, Patience patience, int& index, int& flag, MPI_Status* status) {
+void complete_any(Rank& self, std::span<MPI_Request> requests, Patience patience, int& index, int& flag,
+                  MPI_Status* status) {
   const Found found = await(self, requests, Need::any, patience);
   index = MPI_UNDEFINED;
   flag = found == Found::nothing_yet ? 0 : 1;
   if (found == Found::nothing_active) set_empty(status);
   if (found != Found::enough) return;
-  index = static_cast<int>(std::ranges::find_if(requests, [&](MPI_Request each) { return is_ready(self, each); }) - requests.begin());
+  index = static_cast<int>(std::ranges::find_if(requests, [&](MPI_Request each) { return is_ready(self, each); }) -
+                           requests.begin());
   finish(self, requests[index], status);
 }
 
-void complete_some(Rank& self, std::span<MPI_Request> requests, Patience patience, int& count, int* indices, MPI_Status* statuses) {
+void complete_some(Rank& self, std::span<MPI_Request> requests, Patience patience, int& count, int* indices,
+                   MPI_Status* statuses) {
   count = MPI_UNDEFINED;
   if (await(self, requests, Need::any, patience) == Found::nothing_active) return;
   Batch batch(self, statuses);
@@ -119,7 +123,8 @@ void complete_some(Rank& self, std::span<MPI_Request> requests, Patience patienc
 }
 
 const MPI_Status& given(const MPI_Status* status) {
-  if (status == nullptr || status == MPI_STATUS_IGNORE) throw MpiError(MPI_ERR_ARG, "the status is null or MPI_STATUS_IGNORE");
+  if (status == nullptr || status == MPI_STATUS_IGNORE)
+    throw MpiError(MPI_ERR_ARG, "the status is null or MPI_STATUS_IGNORE");
   return *status;
 }
 
@@ -192,7 +197,9 @@ void Request_free(Rank& self, MPI_Request* request) {
   if (operation->pending()) self.orphans.push_back(std::move(operation));
 }
 
-void Test_cancelled(Rank&, const MPI_Status* status, int* flag) { out(flag) = given(status).count_hi_and_cancelled & 1; }
+void Test_cancelled(Rank&, const MPI_Status* status, int* flag) {
+  out(flag) = given(status).count_hi_and_cancelled & 1;
+}
 
 void Status_set_cancelled(Rank&, MPI_Status* status, int flag) {
   status->count_hi_and_cancelled = (given(status).count_hi_and_cancelled & ~1) | (flag != 0 ? 1 : 0);

@@ -16,14 +16,16 @@ int ranks_in_grid(std::span<const int> dimensions, int available) {
   Count ranks = 1;
   for (const int length : dimensions) {
     if (length <= 0) throw MpiError(MPI_ERR_DIMS, "a dimension has length {}", length);
-    if ((ranks *= length) > available) throw MpiError(MPI_ERR_ARG, "the grid is larger than the communicator's {} ranks", available);
+    if ((ranks *= length) > available)
+      throw MpiError(MPI_ERR_ARG, "the grid is larger than the communicator's {} ranks", available);
   }
   return static_cast<int>(ranks);
 }
 
 std::vector<int> coordinates_of(const Grid& grid, int rank) {
   std::vector<int> coordinates(grid.dimensions.size());
-  for (std::size_t axis = coordinates.size(); axis-- > 0; rank /= grid.dimensions[axis]) coordinates[axis] = rank % grid.dimensions[axis];
+  for (std::size_t axis = coordinates.size(); axis-- > 0; rank /= grid.dimensions[axis])
+    coordinates[axis] = rank % grid.dimensions[axis];
   return coordinates;
 }
 
@@ -40,7 +42,8 @@ int rank_at(const Grid& grid, std::span<const int> coordinates) {
 }
 
 void copy_out(const std::vector<int>& values, int* target, int capacity) {
-  if (capacity < std::ssize(values)) throw MpiError(MPI_ERR_ARG, "the grid has {} dimensions, not {}", values.size(), capacity);
+  if (capacity < std::ssize(values))
+    throw MpiError(MPI_ERR_ARG, "the grid has {} dimensions, not {}", values.size(), capacity);
   std::ranges::copy(values, array(target, static_cast<int>(values.size())).begin());
 }
 
@@ -84,24 +87,29 @@ void Dims_create(Rank&, int ranks, int axes, int dimensions[]) {
   const std::span<int> lengths = array(dimensions, not_negative(axes, "the number of dimensions", MPI_ERR_DIMS));
   int rest = ranks;
   for (const int length : lengths) {
-    if (length < 0 || (length > 0 && rest % length != 0)) throw MpiError(MPI_ERR_DIMS, "the given dimensions do not divide {}", ranks);
+    if (length < 0 || (length > 0 && rest % length != 0))
+      throw MpiError(MPI_ERR_DIMS, "the given dimensions do not divide {}", ranks);
     rest /= std::max(length, 1);
   }
   const std::size_t open = std::ranges::count(lengths, 0);
-  if (rest < 1 || (open == 0 && rest != 1)) throw MpiError(MPI_ERR_DIMS, "the given dimensions cannot hold {} ranks", ranks);
+  if (rest < 1 || (open == 0 && rest != 1))
+    throw MpiError(MPI_ERR_DIMS, "the given dimensions cannot hold {} ranks", ranks);
   if (open == 0) return;
   const std::vector<int> factors = Factoring(rest, open).best;
   auto next = factors.begin();
   for (int& length : lengths) length = length == 0 ? *next++ : length;
 }
 
-void Cart_create(Rank& self, MPI_Comm comm, int axes, const int dimensions[], const int periods[], int, MPI_Comm* made) {
+void Cart_create(Rank& self, MPI_Comm comm, int axes, const int dimensions[], const int periods[], int,
+                 MPI_Comm* made) {
   const Comm& parent = *self.comm(comm);
-  const int ranks = ranks_in_grid(array(dimensions, not_negative(axes, "the number of dimensions", MPI_ERR_DIMS)), parent.size());
+  const int ranks =
+      ranks_in_grid(array(dimensions, not_negative(axes, "the number of dimensions", MPI_ERR_DIMS)), parent.size());
   Grid grid{{dimensions, dimensions + axes}};
   for (const int period : array(periods, axes)) grid.periods.push_back(period != 0 ? 1 : 0);
   out(made) = self.add_comm(ranks == parent.size() ? self.port.duplicate(parent.id)
-                                                   : self.port.split(parent.id, parent.rank < ranks ? 0 : -1, 0), parent);
+                                                   : self.port.split(parent.id, parent.rank < ranks ? 0 : -1, 0),
+                            parent);
   if (*made != MPI_COMM_NULL) self.comm(*made)->grid = std::move(grid);
 }
 
@@ -110,7 +118,9 @@ void Cart_map(Rank& self, MPI_Comm comm, int axes, const int dimensions[], const
   out(rank) = parent.rank < ranks_in_grid(array(dimensions, axes), parent.size()) ? parent.rank : MPI_UNDEFINED;
 }
 
-void Cartdim_get(Rank& self, MPI_Comm comm, int* axes) { out(axes) = static_cast<int>(grid_of(self, comm).dimensions.size()); }
+void Cartdim_get(Rank& self, MPI_Comm comm, int* axes) {
+  out(axes) = static_cast<int>(grid_of(self, comm).dimensions.size());
+}
 
 void Cart_get(Rank& self, MPI_Comm comm, int capacity, int dimensions[], int periods[], int coordinates[]) {
   copy_out(grid_of(self, comm).dimensions, dimensions, capacity);
@@ -132,7 +142,8 @@ void Cart_rank(Rank& self, MPI_Comm comm, const int coordinates[], int* rank) {
 
 void Cart_shift(Rank& self, MPI_Comm comm, int axis, int distance, int* source, int* destination) {
   const Grid& grid = grid_of(self, comm);
-  if (axis < 0 || axis >= std::ssize(grid.dimensions)) throw MpiError(MPI_ERR_DIMS, "the grid has no dimension {}", axis);
+  if (axis < 0 || axis >= std::ssize(grid.dimensions))
+    throw MpiError(MPI_ERR_DIMS, "the grid has no dimension {}", axis);
   std::vector<int> coordinates = coordinates_of(grid, self.comm(comm)->rank);
   const int mine = coordinates[axis];
   coordinates[axis] = mine - distance;

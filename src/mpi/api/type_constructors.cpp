@@ -54,13 +54,15 @@ std::vector<Piece> dealt_rows(const Type& row, Count rows, Count block, Count pr
 
 void Type_contiguous(Rank& self, int count, MPI_Datatype old, MPI_Datatype* made) {
   const Type& type = self.type(old);
-  out(made) = self.add_type(Datatype::of({{type, 0, not_negative(count, "the count")}}), {MPI_COMBINER_CONTIGUOUS, {count}, {}, {type}});
+  out(made) = self.add_type(Datatype::of({{type, 0, not_negative(count, "the count")}}),
+                            {MPI_COMBINER_CONTIGUOUS, {count}, {}, {type}});
 }
 
 void Type_vector(Rank& self, int count, int block, int stride, MPI_Datatype old, MPI_Datatype* made) {
   const Type& type = self.type(old);
-  out(made) = self.add_type(Datatype::of({{type, 0, length(block), not_negative(count, "the count"), stride * type->extent()}}),
-                            {MPI_COMBINER_VECTOR, {count, block, stride}, {}, {type}});
+  out(made) =
+      self.add_type(Datatype::of({{type, 0, length(block), not_negative(count, "the count"), stride * type->extent()}}),
+                    {MPI_COMBINER_VECTOR, {count, block, stride}, {}, {type}});
 }
 
 void Type_create_hvector(Rank& self, int count, int block, MPI_Aint stride, MPI_Datatype old, MPI_Datatype* made) {
@@ -69,37 +71,47 @@ void Type_create_hvector(Rank& self, int count, int block, MPI_Aint stride, MPI_
                             {MPI_COMBINER_HVECTOR, {count, block}, {stride}, {type}});
 }
 
-void Type_indexed(Rank& self, int count, const int blocks[], const int offsets[], MPI_Datatype old, MPI_Datatype* made) {
+void Type_indexed(Rank& self, int count, const int blocks[], const int offsets[], MPI_Datatype old,
+                  MPI_Datatype* made) {
   const Type& type = self.type(old);
-  Datatype::Recipe recipe{MPI_COMBINER_INDEXED, joined({one(count), array(blocks, count), array(offsets, count)}), {}, {type}};
+  Datatype::Recipe recipe{
+      MPI_COMBINER_INDEXED, joined({one(count), array(blocks, count), array(offsets, count)}), {}, {type}};
   const auto piece = [&](int at) { return Piece{type, offsets[at] * type->extent(), length(blocks[at])}; };
   out(made) = self.add_type(listed(count, piece), std::move(recipe));
 }
 
-void Type_create_hindexed(Rank& self, int count, const int blocks[], const MPI_Aint offsets[], MPI_Datatype old, MPI_Datatype* made) {
+void Type_create_hindexed(Rank& self, int count, const int blocks[], const MPI_Aint offsets[], MPI_Datatype old,
+                          MPI_Datatype* made) {
   const Type& type = self.type(old);
   const std::span<const MPI_Aint> places = array(offsets, count);
-  Datatype::Recipe recipe{MPI_COMBINER_HINDEXED, joined({one(count), array(blocks, count)}), {places.begin(), places.end()}, {type}};
-  out(made) = self.add_type(listed(count, [&](int at) { return Piece{type, places[at], length(blocks[at])}; }), std::move(recipe));
+  Datatype::Recipe recipe{
+      MPI_COMBINER_HINDEXED, joined({one(count), array(blocks, count)}), {places.begin(), places.end()}, {type}};
+  out(made) = self.add_type(listed(count, [&](int at) { return Piece{type, places[at], length(blocks[at])}; }),
+                            std::move(recipe));
 }
 
-void Type_create_indexed_block(Rank& self, int count, int block, const int offsets[], MPI_Datatype old, MPI_Datatype* made) {
+void Type_create_indexed_block(Rank& self, int count, int block, const int offsets[], MPI_Datatype old,
+                               MPI_Datatype* made) {
   const Type& type = self.type(old);
-  Datatype::Recipe recipe{MPI_COMBINER_INDEXED_BLOCK, joined({one(count), one(block), array(offsets, count)}), {}, {type}};
+  Datatype::Recipe recipe{
+      MPI_COMBINER_INDEXED_BLOCK, joined({one(count), one(block), array(offsets, count)}), {}, {type}};
   const auto piece = [&](int at) { return Piece{type, offsets[at] * type->extent(), length(block)}; };
   out(made) = self.add_type(listed(count, piece), std::move(recipe));
 }
 
-void Type_create_hindexed_block(Rank& self, int count, int block, const MPI_Aint offsets[], MPI_Datatype old, MPI_Datatype* made) {
+void Type_create_hindexed_block(Rank& self, int count, int block, const MPI_Aint offsets[], MPI_Datatype old,
+                                MPI_Datatype* made) {
   const Type& type = self.type(old);
   const std::span<const MPI_Aint> places = array(offsets, count);
   out(made) = self.add_type(listed(count, [&](int at) { return Piece{type, places[at], length(block)}; }),
                             {MPI_COMBINER_HINDEXED_BLOCK, {count, block}, {places.begin(), places.end()}, {type}});
 }
 
-void Type_create_struct(Rank& self, int count, const int blocks[], const MPI_Aint offsets[], const MPI_Datatype members[], MPI_Datatype* made) {
+void Type_create_struct(Rank& self, int count, const int blocks[], const MPI_Aint offsets[],
+                        const MPI_Datatype members[], MPI_Datatype* made) {
   const std::span<const MPI_Aint> places = array(offsets, count);
-  Datatype::Recipe recipe{MPI_COMBINER_STRUCT, joined({one(count), array(blocks, count)}), {places.begin(), places.end()}};
+  Datatype::Recipe recipe{
+      MPI_COMBINER_STRUCT, joined({one(count), array(blocks, count)}), {places.begin(), places.end()}};
   for (const MPI_Datatype member : array(members, count)) recipe.types.push_back(self.type(member));
   Datatype type = listed(count, [&](int at) { return Piece{recipe.types[at], places[at], length(blocks[at])}; }, true);
   out(made) = self.add_type(std::move(type), std::move(recipe));
@@ -108,11 +120,15 @@ void Type_create_struct(Rank& self, int count, const int blocks[], const MPI_Ain
 void Type_create_subarray(Rank& self, int axes, const int sizes[], const int lengths[], const int starts[], int order,
                           MPI_Datatype old, MPI_Datatype* made) {
   const Type& type = self.type(old);
-  Datatype::Recipe recipe{MPI_COMBINER_SUBARRAY,
-                          joined({one(axes), array(sizes, axes), array(lengths, axes), array(starts, axes), one(order)}), {}, {type}};
+  Datatype::Recipe recipe{
+      MPI_COMBINER_SUBARRAY,
+      joined({one(axes), array(sizes, axes), array(lengths, axes), array(starts, axes), one(order)}),
+      {},
+      {type}};
   const auto take = [&](std::size_t axis, const Type& row) {
     if (lengths[axis] < 0 || starts[axis] < 0 || Count{starts[axis]} + lengths[axis] > sizes[axis]) {
-      throw MpiError(MPI_ERR_ARG, "in dimension {}, {} items from {} do not lie within {}", axis, lengths[axis], starts[axis], sizes[axis]);
+      throw MpiError(MPI_ERR_ARG, "in dimension {}, {} items from {} do not lie within {}", axis, lengths[axis],
+                     starts[axis], sizes[axis]);
     }
     return std::vector<Piece>{{row, starts[axis] * row->extent(), lengths[axis]}};
   };
@@ -124,13 +140,16 @@ void Type_create_darray(Rank& self, int size, int rank, int axes, const int size
   const Type& type = self.type(old);
   Datatype::Recipe recipe{MPI_COMBINER_DARRAY,
                           joined({one(size), one(rank), one(axes), array(sizes, axes), array(distributions, axes),
-                                  array(blocks, axes), array(processes, axes), one(order)}), {}, {type}};
+                                  array(blocks, axes), array(processes, axes), one(order)}),
+                          {},
+                          {type}};
   std::vector<int> position(axes);
   Count grid = 1;
   for (int axis = axes - 1; axis >= 0 && grid > 0 && grid <= size; grid *= processes[axis--]) {
     position[axis] = static_cast<int>(rank / grid % std::max(processes[axis], 1));
   }
-  if (grid != size || rank < 0 || rank >= size) throw MpiError(MPI_ERR_ARG, "the grid of processes does not match the size and rank");
+  if (grid != size || rank < 0 || rank >= size)
+    throw MpiError(MPI_ERR_ARG, "the grid of processes does not match the size and rank");
   const auto take = [&](std::size_t axis, const Type& row) {
     const Count even_share = (sizes[axis] + processes[axis] - 1) / processes[axis];
     Count block = distributions[axis] == MPI_DISTRIBUTE_NONE ? sizes[axis] : blocks[axis];

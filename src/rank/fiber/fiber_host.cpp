@@ -70,7 +70,8 @@ void FiberHost::create(std::span<Port* const> ports, Bytes stack_size) {
 
   std::vector<Range> ranges = private_ranges();
   const auto uses_cpp = [](const Module& module) { return module.is_private() && module.needs("libstdc++.so.6"); };
-  if (std::ranges::any_of(loaded_modules(), uses_cpp)) std::ranges::copy(open_cpp_streams(), std::back_inserter(ranges));
+  if (std::ranges::any_of(loaded_modules(), uses_cpp))
+    std::ranges::copy(open_cpp_streams(), std::back_inserter(ranges));
   images_.emplace(std::move(ranges), size);
   coroutines_.emplace(size, stack_size, run_rank, this);
 
@@ -118,7 +119,9 @@ void FiberHost::put_in_place(int rank) {
   install(after.variables);
   images_->put_in_place(rank);
 
-  const auto has_moved = [](const RankProcess& each) { return each.hidden_state && !each.hidden_state->working_directory.empty(); };
+  const auto has_moved = [](const RankProcess& each) {
+    return each.hidden_state && !each.hidden_state->working_directory.empty();
+  };
   if (!has_moved(before) && !has_moved(after)) return;
   // If the folder has gone, the rank finds out as a process would: when it next opens a file.
   std::ignore = chdir((has_moved(after) ? after.hidden_state->working_directory : working_directory_).c_str());
@@ -131,7 +134,8 @@ void FiberHost::resume(int rank) {
   hand_in_output();
   running = nullptr;
   if (coroutines_->overflowed(rank)) {
-    throw Error("rank {} overflowed its stack of {} KiB; --stack-size gives it more", rank, coroutines_->stack_size() >> 10);
+    throw Error("rank {} overflowed its stack of {} KiB; --stack-size gives it more", rank,
+                coroutines_->stack_size() >> 10);
   }
 }
 
@@ -182,18 +186,21 @@ void FiberHost::describe_crash(int signal, Address address, std::span<char> text
     return is_fault && each.rank >= 0 && address - each.begin < static_cast<Address>(each.size);
   });
   if (running == nullptr && faulted == accesses_.end()) {
-    std::snprintf(text.data(), text.size(), "the simulator crashed (%s); a rank may have written outside its own memory", strsignal(signal));
+    std::snprintf(text.data(), text.size(),
+                  "the simulator crashed (%s); a rank may have written outside its own memory", strsignal(signal));
     return;
   }
   const int rank = running != nullptr ? static_cast<int>(running - ranks_.data()) : faulted->rank;
   const Port& port = *ranks_[rank].port;
   const Function* function = port.latest_function();
   const char* when = port.inside_function() ? "in" : "after";
-  const int length = std::snprintf(text.data(), text.size(), "rank %d crashed %s %s: ", rank, function != nullptr ? when : "before",
-                                   function != nullptr ? function->name : "MPI_Init");
+  const int length =
+      std::snprintf(text.data(), text.size(), "rank %d crashed %s %s: ", rank, function != nullptr ? when : "before",
+                    function != nullptr ? function->name : "MPI_Init");
   text = text.subspan(length);
   if (is_fault && coroutines_->is_past_stack(rank, address)) {
-    std::snprintf(text.data(), text.size(), "stack overflow; its stack has %ld KiB, and --stack-size gives it more", coroutines_->stack_size() >> 10);
+    std::snprintf(text.data(), text.size(), "stack overflow; its stack has %ld KiB, and --stack-size gives it more",
+                  coroutines_->stack_size() >> 10);
   } else if (is_fault) {
     std::snprintf(text.data(), text.size(), "%s at address %#lx%s", strsignal(signal), address,
                   running == nullptr ? ", in a buffer that it gave to MPI" : "");

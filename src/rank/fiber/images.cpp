@@ -28,7 +28,9 @@ std::byte* reserve(void* at, Bytes size) {
   return static_cast<std::byte*>(memory);
 }
 
-void move_pages(std::byte* from, std::byte* to, Bytes size) { check(mremap(from, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to)); }
+void move_pages(std::byte* from, std::byte* to, Bytes size) {
+  check(mremap(from, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to));
+}
 
 std::byte* at(Address address) { return reinterpret_cast<std::byte*>(address); }
 

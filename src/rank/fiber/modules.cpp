@@ -11,10 +11,10 @@ namespace mpiemu::rank::fiber {
 namespace {
 
 constexpr auto shared_libraries = std::to_array<std::string_view>(
-    {"ld-linux",   "linux-vdso",   "libc.so",     "libm.so",      "libmvec.so",  "libdl.so",         "libpthread.so",
-     "librt.so",   "libutil.so",   "libnss_",     "libstdc++.so", "libgcc_s.so", "libmpiemu",        "libfmt.so",
-     "libasan.so", "libubsan.so",  "liblsan.so",  "libtcmalloc",  "libjemalloc", "libboost_context", "libmimalloc",
-     "vgpreload_", "libresolv.so", "libatomic.so"});
+    {"ld-linux",      "linux-vdso",       "libc.so",     "libm.so",     "libmvec.so",   "libdl.so",
+     "libpthread.so", "librt.so",         "libutil.so",  "libnss_",     "libstdc++.so", "libgcc_s.so",
+     "libmpiemu",     "libfmt.so",        "libasan.so",  "libubsan.so", "liblsan.so",   "libtcmalloc",
+     "libjemalloc",   "libboost_context", "libmimalloc", "vgpreload_",  "libresolv.so", "libatomic.so"});
 
 template <typename Visit>
 void for_each_module(Visit visit) {
@@ -25,22 +25,23 @@ void for_each_module(Visit visit) {
   dl_iterate_phdr(forward, &visit);
 }
 
-// The loader already points to the entry with the size of a module's constructors, and never reads its tag again. So the
-// size becomes 0, and the tag keeps the true size, negated.
+// The loader already points to the entry with the size of a module's constructors, and never reads its tag again. So
+// the size becomes 0, and the tag keeps the true size, negated.
 void hold_back_constructors(const Module& module) {
   ElfW(Dyn)* const size = module.entry(DT_INIT_ARRAYSZ);
   if (size == nullptr) return;
   const Address page_size = getauxval(AT_PAGESZ);
   const Address page = reinterpret_cast<Address>(size) / page_size * page_size;
   const ElfW(Phdr)* const relro = module.segment(PT_GNU_RELRO);
-  const bool is_locked = relro != nullptr && page + page_size <= module.info.dlpi_addr + relro->p_vaddr + relro->p_memsz;
+  const bool is_locked =
+      relro != nullptr && page + page_size <= module.info.dlpi_addr + relro->p_vaddr + relro->p_memsz;
   if (is_locked) mprotect(reinterpret_cast<void*>(page), page_size, PROT_READ | PROT_WRITE);
   *size = {-static_cast<ElfW(Sxword)>(size->d_un.d_val), {0}};
   if (is_locked) mprotect(reinterpret_cast<void*>(page), page_size, PROT_READ);
 }
 
 std::size_t held_back_size(const Module& module) {
-  for (const ElfW(Dyn)& entry : module.entries()) {
+  for (const ElfW(Dyn) & entry : module.entries()) {
     if (entry.d_tag < 0) return -entry.d_tag;
   }
   return 0;
@@ -62,7 +63,8 @@ std::string_view Module::file_name() const {
 }
 
 bool Module::is_private() const {
-  return std::ranges::none_of(shared_libraries, [&](std::string_view prefix) { return file_name().starts_with(prefix); });
+  return std::ranges::none_of(shared_libraries,
+                              [&](std::string_view prefix) { return file_name().starts_with(prefix); });
 }
 
 const ElfW(Phdr) * Module::segment(ElfW(Word) type) const {

@@ -33,10 +33,12 @@ bool is_of_shared_library(const char* symbol, const std::vector<Module>& modules
 
 // The executable holds the only copy of each library variable that it names, among its own zeroed data.
 void settle_copied_variables(const Module& module, const std::vector<Module>& modules, std::vector<Range>& ranges) {
-  const std::span relocations(reinterpret_cast<const ElfW(Rela)*>(module.address(DT_RELA)), module.value(DT_RELASZ) / sizeof(ElfW(Rela)));
+  const std::span relocations(reinterpret_cast<const ElfW(Rela)*>(module.address(DT_RELA)),
+                              module.value(DT_RELASZ) / sizeof(ElfW(Rela)));
   for (const ElfW(Rela) & relocation : relocations) {
     if (ELF64_R_TYPE(relocation.r_info) != copy_relocation) continue;
-    const ElfW(Sym)& symbol = reinterpret_cast<const ElfW(Sym)*>(module.address(DT_SYMTAB))[ELF64_R_SYM(relocation.r_info)];
+    const ElfW(Sym)& symbol =
+        reinterpret_cast<const ElfW(Sym)*>(module.address(DT_SYMTAB))[ELF64_R_SYM(relocation.r_info)];
     const Address begin = module.info.dlpi_addr + relocation.r_offset;
     const Address end = begin + symbol.st_size;
     for (Range& range : ranges) {

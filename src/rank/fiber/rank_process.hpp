@@ -63,10 +63,10 @@ struct RankProcess {
 extern thread_local constinit RankProcess* running;
 
 // The C library's own version of a function that this library replaces.
-#define MPIEMU_REAL(function)                                                                     \
-  ([] {                                                                                           \
+#define MPIEMU_REAL(function)                                                                      \
+  ([] {                                                                                            \
     static const auto real = reinterpret_cast<decltype(&::function)>(dlsym(RTLD_NEXT, #function)); \
-    return real;                                                                                  \
+    return real;                                                                                   \
   }())
 
 }  // namespace mpiemu::rank::fiber

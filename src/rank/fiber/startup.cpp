@@ -35,7 +35,7 @@ void catch_signals() {
   static std::array<char, 1 << 17> spare_stack;
   const stack_t stack{.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
   sigaltstack(&stack, nullptr);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_flags = static_cast<int>(SA_SIGINFO | SA_ONSTACK | SA_RESETHAND);
   action.sa_sigaction = on_crash;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP}) sigaction(signal, &action, nullptr);
@@ -63,8 +63,8 @@ void catch_signals() {
 }  // namespace
 }  // namespace mpiemu::rank::fiber
 
-int __libc_start_main(FiberHost::Main main, int argc, char** argv, void (*init)(), void (*fini)(), void (*loader_fini)(),
-                      void* stack_end) {
+int __libc_start_main(FiberHost::Main main, int argc, char** argv, void (*init)(), void (*fini)(),
+                      void (*loader_fini)(), void* stack_end) {
   if (mpiemu::rank::fiber::is_mpi_program()) mpiemu::rank::fiber::simulate(main, argv);
   return MPIEMU_REAL(__libc_start_main)(main, argc, argv, init, fini, loader_fini, stack_end);
 }

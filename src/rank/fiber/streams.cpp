@@ -44,7 +44,8 @@ int seek_input(void* /*descriptor*/, off64_t* offset, int whence) {
 }
 
 std::FILE* open_stream(int descriptor, const char* mode, int buffering) {
-  std::FILE* const stream = fopencookie(reinterpret_cast<void*>(descriptor), mode, {read_input, write_stream, seek_input});
+  std::FILE* const stream =
+      fopencookie(reinterpret_cast<void*>(descriptor), mode, {read_input, write_stream, seek_input});
   stream->_fileno = descriptor;  // for fileno() and isatty()
   std::setvbuf(stream, nullptr, buffering, BUFSIZ);
   return stream;

@@ -102,12 +102,15 @@ int nanosleep(const timespec* duration, timespec* left) {
 }
 
 unsigned sleep(unsigned duration) { return running == nullptr ? MPIEMU_REAL(sleep)(duration) : pass(duration, {}); }
-int usleep(useconds_t duration) { return running == nullptr ? MPIEMU_REAL(usleep)(duration) : pass(0, microseconds{duration}); }
+int usleep(useconds_t duration) {
+  return running == nullptr ? MPIEMU_REAL(usleep)(duration) : pass(0, microseconds{duration});
+}
 
 // With no descriptors, these two are ways to sleep.
 int select(int count, fd_set* readable, fd_set* writable, fd_set* failed, timeval* timeout) {
   const bool watches = count > 0 && (readable != nullptr || writable != nullptr || failed != nullptr);
-  if (running == nullptr || watches || timeout == nullptr) return MPIEMU_REAL(select)(count, readable, writable, failed, timeout);
+  if (running == nullptr || watches || timeout == nullptr)
+    return MPIEMU_REAL(select)(count, readable, writable, failed, timeout);
   const timeval duration = std::exchange(*timeout, {});
   return pass(duration.tv_sec, microseconds{duration.tv_usec});
 }

@@ -39,7 +39,9 @@ int setenv(const char* name, const char* value, int replace) noexcept {
   return change(name, strdup((std::string(name) + '=' + value).c_str()));
 }
 
-int unsetenv(const char* name) noexcept { return running == nullptr ? MPIEMU_REAL(unsetenv)(name) : change(name, nullptr); }
+int unsetenv(const char* name) noexcept {
+  return running == nullptr ? MPIEMU_REAL(unsetenv)(name) : change(name, nullptr);
+}
 
 int putenv(char* entry) noexcept {
   if (running == nullptr) return MPIEMU_REAL(putenv)(entry);

@@ -13,7 +13,9 @@ using namespace mpiemu::rank::fiber;
 namespace {
 
 bool is_shared(const std::FILE* stream) { return running != nullptr && is_shared_stream(stream); }
-bool is_output(int descriptor) { return running != nullptr && (descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO); }
+bool is_output(int descriptor) {
+  return running != nullptr && (descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO);
+}
 
 void replace(const std::FILE* stream, std::FILE* replacement) {
   for (std::FILE** variable : {&stdin, &stdout, &stderr}) {
@@ -69,7 +71,8 @@ ssize_t read(int descriptor, void* data, std::size_t size) {
 int dup(int descriptor) noexcept { return MPIEMU_REAL(dup)(own(descriptor)); }
 
 int dup2(int source, int descriptor) noexcept {
-  if (running == nullptr || descriptor < 0 || descriptor > STDERR_FILENO) return MPIEMU_REAL(dup2)(own(source), descriptor);
+  if (running == nullptr || descriptor < 0 || descriptor > STDERR_FILENO)
+    return MPIEMU_REAL(dup2)(own(source), descriptor);
   const int copy = dup(source);
   if (copy < 0) return copy;
   if (descriptor == STDIN_FILENO) {
@@ -105,7 +108,9 @@ int setvbuf(std::FILE* stream, char* buffer, int mode, std::size_t size) noexcep
   return is_shared(stream) ? 0 : MPIEMU_REAL(setvbuf)(stream, buffer, mode, size);
 }
 
-void setbuf(std::FILE* stream, char* buffer) noexcept { setvbuf(stream, buffer, buffer == nullptr ? _IONBF : _IOFBF, BUFSIZ); }
+void setbuf(std::FILE* stream, char* buffer) noexcept {
+  setvbuf(stream, buffer, buffer == nullptr ? _IONBF : _IOFBF, BUFSIZ);
+}
 
 int chdir(const char* path) noexcept { return note_directory(MPIEMU_REAL(chdir)(path)); }
 int fchdir(int descriptor) noexcept { return note_directory(MPIEMU_REAL(fchdir)(descriptor)); }

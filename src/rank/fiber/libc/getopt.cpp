@@ -58,6 +58,7 @@ int getopt_long(int argc, char* const* argv, const char* letters, const option* 
 }
 
 int getopt_long_only(int argc, char* const* argv, const char* letters, const option* options, int* index) noexcept {
-  return scan(argc, argv, [&](int count) { return MPIEMU_REAL(getopt_long_only)(count, argv, letters, options, index); });
+  return scan(argc, argv,
+              [&](int count) { return MPIEMU_REAL(getopt_long_only)(count, argv, letters, options, index); });
 }
 }

@@ -71,7 +71,8 @@ void lcong48(unsigned short parameters[7]) noexcept {
 }
 
 char* strtok(char* text, const char* separators) noexcept {
-  return running == nullptr ? MPIEMU_REAL(strtok)(text, separators) : strtok_r(text, separators, &running->hidden().next_token);
+  return running == nullptr ? MPIEMU_REAL(strtok)(text, separators)
+                            : strtok_r(text, separators, &running->hidden().next_token);
 }
 
 std::tm* localtime(const std::time_t* time) noexcept {

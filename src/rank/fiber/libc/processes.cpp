@@ -92,8 +92,9 @@ void* dlopen(const char* path, int flags) noexcept {
   const std::vector<Module> modules = loaded_modules();
   for (std::size_t index = known; index < modules.size(); ++index) {
     if (!modules[index].is_private()) continue;
-    refuse(fmt::format("it loaded {} with dlopen, and all ranks would share its globals; link the program with it instead",
-                       modules[index].file_name()));
+    refuse(
+        fmt::format("it loaded {} with dlopen, and all ranks would share its globals; link the program with it instead",
+                    modules[index].file_name()));
   }
   return library;
 }

@@ -1,0 +1,15 @@
+#include "base/text.hpp"
+
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
+
+namespace mpiemu {
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  boost::split(pieces, text, [&](char letter) { return letter == separator; });
+  for (std::string& piece : pieces) boost::trim(piece);
+  return pieces;
+}
+
+}  // namespace mpiemu
