@@ -16,6 +16,7 @@ struct Function {
   Collective collective = Collective::barrier;
   bool blocking = true;
 
+  friend bool operator==(Function, Function) = default;
   static Function of(const colls::Call& call) { return {call.arguments.collective, call.arguments.blocking}; }
   // "allreduce" or "iallreduce", in either case and perhaps after "MPI_". Throws Error.
   static Function named(std::string name);

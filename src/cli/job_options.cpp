@@ -122,11 +122,16 @@ void set_variable(Environment& environment, const std::string& name, const std::
   environment[name] = value;
 }
 
-void require_writable(const std::string& path) {
+void require_writable(const std::string& path, const Words& in_use) {
   namespace fs = std::filesystem;
   if (path == "-") return;
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) throw Error("cannot write {}: {}", path, std::strerror(EISDIR));
+  for (const std::string& other : in_use) {
+    if (fs::is_regular_file(path, ignored) && fs::equivalent(path, other, ignored)) {
+      throw Error("will not overwrite {}, which this run also uses", path);
+    }
+  }
   const bool exists = fs::exists(path, ignored);
   // A regular file is replaced by a new one, which its folder must allow.
   const bool in_place = exists && (fs::is_other(path, ignored) || path.starts_with("/dev/"));

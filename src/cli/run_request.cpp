@@ -1,7 +1,6 @@
 #include "cli/run_request.hpp"
 
 #include <cstdio>
-#include <filesystem>
 
 #include "cli/job_options.hpp"
 #include "report/json.hpp"
@@ -23,19 +22,12 @@ void settle_rank_count(platform::MachineRequest& machine) {
 }
 
 void check_outputs(const RunRequest& request) {
-  namespace fs = std::filesystem;
   const sim::Job& job = request.job;
   if (job.traffic_file == "-") throw Error("--traffic needs a file, since the program owns standard output");
   Words in_use = {request.program.front(), job.machine.platform, job.machine.hostfile, job.selector};
   for (const std::string& output : {request.json_file, job.traffic_file}) {
     if (output.empty()) continue;
-    require_writable(output);
-    for (const std::string& other : in_use) {
-      std::error_code ignored;
-      if (fs::is_regular_file(output, ignored) && fs::equivalent(output, other, ignored)) {
-        throw Error("will not overwrite {}, which this run also uses", output);
-      }
-    }
+    require_writable(output, in_use);
     in_use.push_back(output);
   }
   if (!job.traffic_file.empty() && job.traffic_file == request.json_file) {

@@ -76,15 +76,14 @@ std::string one_per_line(const std::vector<std::string>& items) {
   return text;
 }
 
-// The body's lines, indented, with the label before the first. An empty body leaves the section out.
+}  // namespace
+
 std::string section(std::string_view label, const std::string& body) {
   std::string text;
   std::istringstream lines(body);
   for (std::string line; std::getline(lines, line); label = "") text += fmt::format("  {:<12}{}\n", label, line);
   return text;
 }
-
-}  // namespace
 
 std::string summary(const trace::Result& result) {
   return fmt::format("mpiemu: predicted time {} for {} on {}\n", format_time(result.predicted),

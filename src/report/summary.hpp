@@ -9,4 +9,7 @@ namespace mpiemu::report {
 // The few lines that follow a run on standard error.
 std::string summary(const trace::Result& result);
 
+// The body's lines, indented, with the label before the first. An empty body leaves the section out.
+std::string section(std::string_view label, const std::string& body);
+
 }  // namespace mpiemu::report

@@ -1,1 +1,1 @@
-mpiemu_library(study PUBLIC mpiemu-sim mpiemu-launcher mpiemu-report PRIVATE nlohmann_json::nlohmann_json)
+mpiemu_library(study PUBLIC mpiemu-sim mpiemu-launcher PRIVATE nlohmann_json::nlohmann_json)

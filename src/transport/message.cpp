@@ -36,7 +36,7 @@ void Message::release_sender() {
     kept_payload_ = static_cast<std::byte*>(Recycled::operator new(bytes));
     std::memcpy(kept_payload_, payload, bytes);
   }
-  log(LoggedStep::Place::sender, "send completes", 0, transport_->events_->now());
+  log(LoggedStep::Place::sender, send_completes, 0, transport_->events_->now());
   std::exchange(owner_, nullptr)->completed(ticket_, {.bytes = bytes});
 }
 
@@ -47,7 +47,7 @@ void Message::deliver() {
   memory.store(destination, receive->buffer, owner_ != nullptr ? memory.read(source, buffer_) : kept_payload_, fitting);
   delivered_ = true;
   if (receive->packed) transport_->processor(destination).spend(fitting / transport_->platform().node.pack_rate);
-  log(LoggedStep::Place::receiver, "receive completes", 0, transport_->events_->now());
+  log(LoggedStep::Place::receiver, receive_completes, 0, transport_->events_->now());
   receive->owner->completed(receive->ticket, {sender_label_, tag_, bytes, fitting < bytes});
 }
 

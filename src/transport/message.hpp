@@ -27,6 +27,9 @@ struct LoggedStep {
   Time end{};
 };
 
+inline constexpr const char* send_completes = "send completes";
+inline constexpr const char* receive_completes = "receive completes";
+
 // Awaited, it keeps one side's processor busy.
 class [[nodiscard]] Work final : public Task {
  public:

@@ -46,13 +46,14 @@ platform::Setting Settings::setting(std::string_view key) const {
 
 Bytes Settings::bytes(std::string_view key, Bytes automatic) const {
   const platform::Setting given = setting(key);
-  if (given.text == "auto") return automatic;
+  if (given.text == "auto") return report_->automatic[std::string(key)] = automatic;
   return require(platform::parse_bytes(given.text), given, "a size such as 4096 or 64KiB");
 }
 
 Count Settings::count(std::string_view key, Count automatic) const {
   const platform::Setting given = setting(key);
-  return given.text == "auto" ? automatic : require(parse_count(given.text), given, "a whole number");
+  if (given.text == "auto") return report_->automatic[std::string(key)] = automatic;
+  return require(parse_count(given.text), given, "a whole number");
 }
 
 Time Settings::time(std::string_view key) const {

@@ -22,8 +22,9 @@ struct Parameter {
 
 // What became of the environment's protocol settings, for the summary.
 struct SettingsReport {
-  std::set<std::string> seen;     // names that some model honours
-  std::set<std::string> changed;  // as NAME=VALUE
+  std::set<std::string> seen;              // names that some model honours
+  std::set<std::string> changed;           // as NAME=VALUE
+  std::map<std::string, Count> automatic;  // what each key that is "auto" stands for
 };
 
 // Where a model reads its limits: its block of the platform file, and then the environment.

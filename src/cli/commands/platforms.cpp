@@ -1,16 +1,48 @@
+#include "base/installation.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "platform/catalog.hpp"
 #include "report/table.hpp"
+#include "transport/protocol.hpp"
 
 namespace mpiemu::cli {
 namespace {
+
+using Row = platform::ResolvedPlatform::Row;
+
+// Only the model knows its keys and their defaults. Making it also checks the values given.
+std::vector<Row> rows_of_protocol(const std::string& name, const platform::Protocol& block) {
+  const transport::ProtocolModel& model = transport::find_protocol_model(block.model);
+  const Environment no_variables;
+  transport::SettingsReport report;
+  transport::Settings settings(block, model.parameters, no_variables, 1, report);
+  model.make(settings);
+  std::vector<Row> rows = {{fmt::format("protocols.{}.model", name), block.model.text, "the protocol model"}};
+  for (const transport::Parameter& parameter : model.parameters) {
+    const std::string key(parameter.key);
+    std::string value =
+        block.settings.contains(key) ? block.settings.at(key).text : std::string(parameter.default_value);
+    if (report.automatic.contains(key) && report.automatic[key] < INT64_MAX)
+      value = std::to_string(report.automatic[key]);
+    rows.push_back({fmt::format("protocols.{}.{}", name, key), value, std::string(parameter.meaning)});
+  }
+  return rows;
+}
+
+std::vector<Row> rows_of(const platform::ResolvedPlatform& resolved) {
+  std::vector<Row> rows = resolved.rows;
+  std::erase_if(rows, [](const Row& row) { return row.key.starts_with("protocols."); });
+  for (const auto& [name, block] : resolved.protocols)
+    std::ranges::copy(rows_of_protocol(name, block), std::back_inserter(rows));
+  return rows;
+}
 
 class Platforms : public Command {
  public:
   void declare(Options& options) override {
     options.value("PLATFORM", "", name_, "A shipped name or a file, to show with every key that --set accepts");
     options.value("--set", "KEY=VALUE", overrides_, "Override a value first");
+    options.value("--plugin", "FILE", load_plugin, "Load protocol models from a shared library");
     options.value("--json", "FILE|-", json_file_, "Write the platform as a file that stands alone");
     options.footer("  mpiemu platforms\n  mpiemu platforms bgq\n  mpiemu platforms cluster --json mine.json");
   }
@@ -36,7 +68,8 @@ class Platforms : public Command {
 
   static void show(const platform::ResolvedPlatform& resolved) {
     report::Table table({"key", "value", "meaning"});
-    for (const auto& row : resolved.rows) table.add({row.key, row.value.empty() ? "-" : row.value, row.description});
+    for (const auto& row : rows_of(resolved))
+      table.add({row.key, row.value.empty() ? "-" : row.value, row.description});
     fmt::print("{}{}{}\n\n{}", resolved.name, resolved.description.empty() ? "" : ": ", resolved.description,
                table.text());
   }

@@ -8,8 +8,8 @@
 namespace mpiemu::transport::ob1 {
 namespace {
 
-constexpr std::initializer_list<std::string_view> kinds = {"vader", "tcp", "self"};
-constexpr std::initializer_list<std::string_view> mechanisms = {"cma", "xpmem", "knem", "emulated", "none"};
+const std::initializer_list<std::string_view> kinds = {"vader", "tcp", "self"};
+const std::initializer_list<std::string_view> mechanisms = {"cma", "xpmem", "knem", "emulated", "none"};
 
 // Open MPI 4.1.4's, by kind.
 struct Defaults {

@@ -13,9 +13,9 @@ using Table = std::array<Bytes, 8>;
 using Names = std::initializer_list<std::string_view>;
 using Slots = std::initializer_list<std::size_t>;
 
-constexpr Slots eager_slots = {0, 4};
-constexpr Slots local_eager_slots = {1, 5};
-constexpr Slots short_slots = {2, 3, 6, 7};
+const Slots eager_slots = {0, 4};
+const Slots local_eager_slots = {1, 5};
+const Slots short_slots = {2, 3, 6, 7};
 
 // From MPICH 3.2's mpidi_platform.h. The generic build takes its immediate maximum from PAMI, so 256 is an estimate.
 struct Defaults {

@@ -1,0 +1,149 @@
+#include <charconv>
+
+#include "base/installation.hpp"
+#include "cli/command.hpp"
+#include "cli/commands/grid_options.hpp"
+#include "platform/quantity.hpp"
+#include "report/progress.hpp"
+#include "report/table.hpp"
+#include "study/baseline.hpp"
+
+namespace mpiemu::cli {
+namespace {
+
+using study::Comparison;
+
+// Percent, with or without the sign.
+double parse_tolerance(const std::string& text) {
+  double percent = -1;
+  const char* const end = text.data() + text.size() - (text.ends_with('%') ? 1 : 0);
+  if (std::from_chars(text.data(), end, percent).ptr != end || !(percent >= 0)) {
+    throw Error("expected a percentage such as 5%, not '{}'", text);
+  }
+  return percent / 100;
+}
+
+std::string text_of(const Comparison& comparison, bool is_grid) {
+  report::Table table({is_grid ? "collective" : "program", "ranks", "size", "candidate", "time", "loss", "choice"});
+  for (const Comparison::Row& row : comparison.rows) {
+    table.add({row.subject, std::to_string(row.ranks), row.bytes > 0 ? platform::format_bytes(row.bytes) : "-",
+               row.candidate, platform::format_time(from_seconds(row.seconds)), fmt::format("{:.1f}%", 100 * row.loss),
+               row.choice});
+  }
+  return table.text();
+}
+
+std::string csv_of(const Comparison& comparison) {
+  report::Table table({"subject", "ranks", "bytes", "candidate", "choice", "predicted_seconds", "loss"});
+  for (const Comparison::Row& row : comparison.rows) {
+    table.add({row.subject, std::to_string(row.ranks), std::to_string(row.bytes), row.candidate, row.choice,
+               fmt::format("{}", row.seconds), fmt::format("{}", row.loss)});
+  }
+  return table.csv();
+}
+
+class Compare : public Command {
+ public:
+  void declare(Options& options) override {
+    options.section("Candidates");
+    options.value("--selector,--selectors", "A,B,...",
+                  each_of(selectors_, [](const std::string& name) { return name; }),
+                  "Selectors or rules files (default: openmpi-4.1, openmpi-legacy and mpich)");
+    options.value("--algorithm", "COLL=NAME|ID|all", algorithms_, "A forced algorithm, as a candidate of its own");
+    add_grid_options(options, job_, grid_, "8,1KiB,64KiB");
+    options.section("Program");
+    options.choice("--compute", job_.measure_compute, {{"measured", true}, {"none", false}},
+                   "Count the code between MPI calls as zero (default), or time it, which adds the host's noise");
+    options.program(program_);
+    options.section("Output");
+    options.value("--csv", "FILE|-", csv_file_, "Write the rows as CSV");
+    options.value("--json,--save-baseline", "FILE|-", json_file_, "Write them as JSON, which can serve as a baseline");
+    options.value("--baseline", "FILE", baseline_file_,
+                  "List what has changed since then, and exit with 1 if anything has");
+    options.value(
+        "--tolerance", "PERCENT", [this](const std::string& text) { tolerance_ = parse_tolerance(text); },
+        "By how much a time may differ from the baseline's (default: 1%)");
+    options.footer(
+        "With a PROGRAM, it is run in place of the grid of collectives and sizes.\n\n"
+        "  mpiemu compare --selectors openmpi-4.1,mpich --collective allreduce -np 16,256 --sizes 8,1MiB\n"
+        "  mpiemu compare --algorithm bcast=all -np 64 --sizes 64KiB\n"
+        "  mpiemu compare --selectors openmpi-4.1,my.rules -np 64 --baseline saved.json --tolerance 2% ./app");
+  }
+
+  int run() override {
+    if (csv_file_ == json_file_ && !csv_file_.empty()) throw Error("--csv and --json both name {}", csv_file_);
+    Words inputs = selectors_;
+    inputs.insert(inputs.end(), {baseline_file_, job_.machine.platform, job_.machine.hostfile});
+    if (!program_.empty()) inputs.push_back(program_.front());
+    for (const std::string& file : {csv_file_, json_file_}) {
+      if (!file.empty()) require_writable(file, inputs);
+    }
+    const std::optional<Comparison> baseline =
+        baseline_file_.empty() ? std::nullopt : std::optional(study::read_baseline(baseline_file_));
+
+    const Comparison comparison = compare();
+    if (!csv_file_.empty()) write_output(csv_file_, csv_of(comparison));
+    if (!json_file_.empty()) write_output(json_file_, study::comparison_json(comparison));
+    if (csv_file_ != "-" && json_file_ != "-") fmt::print("{}", text_of(comparison, program_.empty()));
+    if (!baseline) return 0;
+
+    const Words changes = study::changes(*baseline, comparison, tolerance_);
+    std::fflush(stdout);
+    fmt::print(stderr, "mpiemu: {} change{} since {}\n", changes.size(), changes.size() == 1 ? "" : "s",
+               baseline_file_);
+    for (const std::string& change : changes) fmt::print(stderr, "  {}\n", change);
+    return changes.empty() ? 0 : 1;
+  }
+
+ private:
+  Comparison compare() {
+    for (const std::string& plugin : job_.plugins) load_plugin(plugin);
+    const bool has_grid = !grid_.functions.empty() || !grid_.sizes.empty();
+    if (has_grid && !program_.empty()) throw Error("give either a program or --collective and --sizes, not both");
+    const std::vector<study::Candidate> candidates = list_candidates();
+    report::Progress progress("comparing");
+    const auto show = [&](std::size_t done, std::size_t total) { progress.show(done, total); };
+    if (!program_.empty()) return study::compare_on_program(job_, candidates, grid_.ranks, program_, show);
+    if (grid_.functions.empty()) grid_.functions = usual_collectives();
+    if (grid_.sizes.empty()) grid_.sizes = {8, 1024, 65536};
+    return study::compare_on_grid(job_, candidates, grid_, show);
+  }
+
+  // The collectives of forced algorithms join the grid.
+  std::vector<study::Candidate> list_candidates() {
+    if (selectors_.empty() && algorithms_.empty()) selectors_ = {"openmpi-4.1", "openmpi-legacy", "mpich"};
+    std::vector<study::Candidate> candidates;
+    candidates.reserve(selectors_.size());
+    for (const std::string& selector : selectors_) candidates.push_back({.selector = selector});
+    for (const std::string& forced : algorithms_) {
+      const std::string name = forced.substr(0, forced.find('='));
+      each_of(grid_.functions, selectors::Function::named)(name);
+      if (!forced.ends_with("=all")) {
+        candidates.push_back({.algorithm = forced});
+        continue;
+      }
+      for (const colls::Algorithm* algorithm : colls::algorithms_of(selectors::Function::named(name).collective)) {
+        // These serve special cases only.
+        if (algorithm->name == "two_proc" || algorithm->name == "hardware" || algorithm->name == "in_place") continue;
+        candidates.push_back({.algorithm = fmt::format("{}={}", name, algorithm->name)});
+      }
+    }
+    return candidates;
+  }
+
+  sim::Job job_{.measure_compute = false};
+  study::Grid grid_;
+  Words selectors_;
+  Words algorithms_;
+  Words program_;
+  std::string csv_file_;
+  std::string json_file_;
+  std::string baseline_file_;
+  double tolerance_ = 0.01;
+};
+
+const Registration<Compare> registration("compare",
+                                         "Put selectors or algorithms side by side, or check them against a baseline");
+
+}  // namespace
+}  // namespace mpiemu::cli

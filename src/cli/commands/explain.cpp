@@ -1,0 +1,142 @@
+#include "study/explain.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "cli/job_options.hpp"
+#include "platform/quantity.hpp"
+#include "report/summary.hpp"
+#include "report/table.hpp"
+
+namespace mpiemu::cli {
+namespace {
+
+using platform::format_time;
+using study::Explanation;
+using transport::LoggedStep;
+using Json = nlohmann::ordered_json;
+
+std::string place_of(const LoggedStep& step) {
+  constexpr std::array names = {"sender", "receiver", "to receiver", "to sender"};
+  return names[static_cast<std::size_t>(step.place)];
+}
+
+std::string distance_of(const Explanation& explanation) {
+  return std::string(platform::distance_names[static_cast<std::size_t>(explanation.distance)]);
+}
+
+// To the nanosecond, so that the column can be added up.
+std::string microseconds(Time time) { return fmt::format("{:.3f} us", to_seconds(time) * 1e6); }
+
+std::string table_of(const std::vector<LoggedStep>& steps) {
+  report::Table table;
+  for (const LoggedStep& step : steps) {
+    table.add({microseconds(step.end - step.start), place_of(step),
+               std::string(step.what) + (step.bytes > 0 ? fmt::format(", {} bytes", step.bytes) : "")});
+  }
+  return table.text();
+}
+
+std::string text_of(const Explanation& explanation, const study::MessageCase& message) {
+  using report::section;
+  report::Table route;
+  for (const network::Hop& hop : explanation.route) {
+    route.add({hop.link, platform::format_rate(hop.bandwidth), format_time(hop.latency)});
+  }
+  const transport::Choice& choice = explanation.choice;
+  std::string settings;
+  for (const std::string& setting : explanation.settings) settings += setting + '\n';
+  return fmt::format("{} bytes from rank {} to rank {} on {} take {}\n", message.bytes, message.from, message.to,
+                     explanation.platform, microseconds(explanation.received)) +
+         section("from", explanation.from) + section("to", explanation.to) + section("path", distance_of(explanation)) +
+         section("route", route.text()) + section("protocol", explanation.protocol + ' ' + choice.name) +
+         section("because", choice.rule + (choice.limit >= 0 ? fmt::format(", which is {}", choice.limit) : "")) +
+         section("settings", settings) + section("steps", table_of(explanation.steps)) +
+         section("total", microseconds(explanation.received) + " until the receive completes") +
+         section("beside", table_of(explanation.beside)) +
+         section("sender", "its send completes after " + microseconds(explanation.sent));
+}
+
+Json json_of(const std::vector<LoggedStep>& steps) {
+  Json list = Json::array();
+  for (const LoggedStep& step : steps) {
+    list.push_back({{"where", place_of(step)},
+                    {"what", step.what},
+                    {"bytes", step.bytes},
+                    {"start_seconds", to_seconds(step.start)},
+                    {"seconds", to_seconds(step.end - step.start)}});
+  }
+  return list;
+}
+
+std::string json_of(const Explanation& explanation) {
+  Json route = Json::array();
+  for (const network::Hop& hop : explanation.route) route.push_back(hop.link);
+  const transport::Choice& choice = explanation.choice;
+  const Json document = {{"format", "mpiemu-explanation"},
+                         {"version", 1},
+                         {"platform", explanation.platform},
+                         {"path", distance_of(explanation)},
+                         {"route", route},
+                         {"protocol", explanation.protocol + ' ' + choice.name},
+                         {"rule", choice.rule},
+                         {"limit", choice.limit >= 0 ? Json(choice.limit) : Json()},
+                         {"settings", explanation.settings},
+                         {"steps", json_of(explanation.steps)},
+                         {"beside", json_of(explanation.beside)},
+                         {"predicted_seconds", to_seconds(explanation.received)},
+                         {"send_seconds", to_seconds(explanation.sent)}};
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+class Explain : public Command {
+ public:
+  void declare(Options& options) override {
+    using Mode = study::MessageCase::Mode;
+    job_.environment = process_environment();
+    const auto rank = [](int& target) {
+      return [&target](const std::string& text) {
+        target = static_cast<int>(parse_integer(text, 0, platform::most_ranks - 1));
+      };
+    };
+    const auto set_size = [this](const std::string& text) { message_.bytes = parse_size(text); };
+    options.section("Message");
+    options.value("--from", "RANK", rank(message_.from), "The sender (default: 0)");
+    options.value("--to", "RANK", rank(message_.to), "The receiver (default: 1)");
+    options.value("--bytes", "SIZE", set_size, "The size, as in 8192 or 1MiB").required();
+    options.choice(
+        "--mode", message_.mode,
+        {{"send", Mode::send}, {"isend", Mode::isend}, {"ssend", Mode::ssend}, {"collective", Mode::collective}},
+        "The call that sends it (default: send)");
+    options.flag("--first", message_.first, "It is the first between these ranks, and not one of many");
+    options.section("Machine");
+    add_rank_count_option(options, job_.machine);
+    add_platform_options(options, job_.machine);
+    add_placement_options(options, job_.machine);
+    add_model_options(options, job_);
+    options.value("--json", "FILE|-", json_file_, "Write the steps; with -, nothing else is printed");
+    options.footer(
+        "Without -np, the machine is sized for as many ranks as the two need.\n\n"
+        "  mpiemu explain --platform bgq --from 0 --to 100 --bytes 8192");
+  }
+
+  int run() override {
+    constexpr Bytes largest = Bytes{1} << 36;
+    if (message_.bytes > largest) throw Error("--bytes: the limit is {}", platform::format_bytes(largest));
+    if (job_.machine.ranks == 0) job_.machine.ranks = std::max(message_.from, message_.to) + 1;
+    const Explanation explanation = study::explain(job_, message_);
+    if (!json_file_.empty()) write_output(json_file_, json_of(explanation));
+    if (json_file_ != "-") fmt::print("{}", text_of(explanation, message_));
+    return 0;
+  }
+
+ private:
+  sim::Job job_{.machine = {.ranks = 0}};
+  study::MessageCase message_;
+  std::string json_file_;
+};
+
+const Registration<Explain> registration("explain", "Show one message's route, protocol and steps");
+
+}  // namespace
+}  // namespace mpiemu::cli

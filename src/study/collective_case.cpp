@@ -1,0 +1,130 @@
+#include "study/collective_case.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.hpp"
+#include "base/installation.hpp"
+#include "selectors/selection.hpp"
+#include "sim/simulate.hpp"
+
+namespace mpiemu::study {
+namespace {
+
+using enum Collective;
+
+constexpr Bytes most_bytes = Bytes{1} << 50;
+
+bool has_uneven_blocks(Collective collective) {
+  return collective == allgatherv || collective == alltoallv || collective == alltoallw || collective == gatherv ||
+         collective == scatterv || collective == reduce_scatter;
+}
+
+}  // namespace
+
+CollectiveCase CollectiveCase::of_size(selectors::Function function, Bytes bytes) {
+  const Bytes type_size = std::gcd(bytes, Bytes{4});
+  return {.function = function, .count = bytes / type_size, .type_size = type_size};
+}
+
+CaseArguments::CaseArguments(CollectiveCase call, int ranks) : case_(std::move(call)), ranks_(ranks) {
+  if (case_.root >= ranks) throw Error("the root is {}, but there are only {} ranks", case_.root, ranks);
+  if (!case_.counts.empty()) {
+    if (std::ssize(case_.counts) != ranks) throw Error("there are {} counts for {} ranks", case_.counts.size(), ranks);
+    case_.count = std::ranges::max(case_.counts);
+    if (!has_uneven_blocks(case_.function.collective) && std::ranges::min(case_.counts) != case_.count) {
+      throw Error("{} has the same count on every rank", case_.function.name());
+    }
+  }
+  if (case_.count > most_bytes / case_.type_size / ranks)
+    throw Error("the ranks' blocks exceed the limit of 1 PiB in all");
+  if (has_uneven_blocks(case_.function.collective)) {
+    by_rank_ = lay_out(case_.counts.empty() ? std::vector<Count>(ranks, case_.count) : case_.counts);
+  }
+}
+
+CaseArguments::Layout CaseArguments::lay_out(std::vector<Count> counts) {
+  std::vector<Count> offsets(counts.size());
+  std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), Count{0});
+  return {std::move(counts), std::move(offsets)};
+}
+
+Blocks CaseArguments::blocks_in(const Layout& layout) const {
+  return {.element_size = case_.type_size, .counts = layout.counts, .offsets = layout.offsets};
+}
+
+CollectiveArguments CaseArguments::of_rank(int rank) {
+  const Collective collective = case_.function.collective;
+  const Count count = collective == barrier ? 0 : by_rank_.counts.empty() ? case_.count : by_rank_.counts[rank];
+  const Blocks own{.element_size = case_.type_size, .count = count};
+  const bool is_root = rank == case_.root;
+  const bool is_rooted = collective == gather || collective == gatherv || collective == reduce ||
+                         collective == scatter || collective == scatterv;
+  CollectiveArguments arguments{.collective = collective,
+                                .input = own,
+                                .output = own,
+                                .ignored_count = count,
+                                .root = case_.root,
+                                .in_place = case_.in_place && (is_root || !is_rooted),
+                                .blocking = case_.function.blocking,
+                                .commutative = case_.commutative,
+                                .user_operation = !case_.commutative};
+  if (collective == allgatherv || (collective == gatherv && is_root)) arguments.output = blocks_in(by_rank_);
+  if (collective == reduce_scatter || (collective == scatterv && is_root)) arguments.input = blocks_in(by_rank_);
+  if (collective == alltoallv || collective == alltoallw) {
+    if (!all_equal_to_.contains(count)) all_equal_to_[count] = lay_out(std::vector<Count>(ranks_, count));
+    arguments.input = blocks_in(by_rank_);
+    arguments.output = blocks_in(all_equal_to_[count]);
+  }
+  return arguments;
+}
+
+std::string CaseChoice::text() const {
+  std::string text(effective->name);
+  if (effective->takes != colls::Takes::nothing && parameters.segsize > 0) {
+    text += fmt::format(",segsize={}", parameters.segsize);
+  }
+  if (effective == algorithm && effective->takes == colls::Takes::segsize_and_fanout && parameters.fanout > 0) {
+    text += fmt::format(",fanout={}", parameters.fanout);
+  }
+  return text;
+}
+
+CaseChoice choose_algorithm(const sim::Job& job, const CollectiveCase& call) {
+  for (const std::string& plugin : job.plugins) load_plugin(plugin);
+  const platform::Machine machine = platform::make_machine(job.machine, network::read_simgrid_hosts);
+  std::vector<int> nodes;
+  nodes.reserve(machine.ranks.size());
+  for (const platform::Location& location : machine.ranks) nodes.push_back(location.node);
+  const colls::Shape shape(nodes);
+
+  const std::string selector = job.selector.empty() ? machine.platform.selector : job.selector;
+  selectors::Selection selection(
+      {selector, job.algorithms, job.environment, shape.size(), machine.platform.collective_hardware.has_value()});
+  const std::unique_ptr<selectors::Stack> stack = selection.stack_for(shape);
+  CaseArguments arguments(call, shape.size());
+  const colls::Call at_root{arguments.of_rank(call.root), call.root, shape.size(), &shape, stack.get()};
+  const selectors::Decision decision = stack->decide(at_root);
+  const colls::Effective effective = colls::effective(*decision.algorithm, decision.parameters, at_root);
+  return {decision.algorithm,
+          effective.algorithm,
+          decision.parameters,
+          selector,
+          std::string(decision.reason),
+          std::string(effective.why),
+          {selection.notes().begin(), selection.notes().end()}};
+}
+
+Time time_collective(sim::Job job, const CollectiveCase& call) {
+  job.measure_compute = false;
+  job.stack_size = Bytes{128} * 1024;
+  CaseArguments arguments(call, job.machine.ranks);
+  const trace::Result result = sim::simulate(job, [&](rank::Port& port) {
+    const rank::RequestId request = port.start({.arguments = arguments.of_rank(port.identity().rank)});
+    port.wait({&request, 1}, rank::Need::all, rank::Patience::block);
+  });
+  if (!result.completed) throw Error("{}", result.failure);
+  return result.predicted;
+}
+
+}  // namespace mpiemu::study

@@ -1,0 +1,106 @@
+#include "study/explain.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/installation.hpp"
+#include "transport/transport.hpp"
+
+namespace mpiemu::study {
+namespace {
+
+using transport::LoggedStep;
+using Mode = MessageCase::Mode;
+
+constexpr int warm_up_messages = 32;
+
+// Two ranks that do nothing but poll, and whose messages have no payload.
+class Pair final : transport::RankMemory, transport::Owner {
+ public:
+  Pair(const sim::Job& job, const platform::Machine& machine)
+      : network(network::make_network(events, machine.platform, job.network)),
+        transport(events, *network, machine, job.environment, *this) {}
+
+  transport::Choice exchange(const MessageCase& message, bool synchronous) {
+    const transport::Posting receive{{message.from, message.to}, {.size = message.bytes}, this, receiving};
+    transport::SendPosting send{receive, 0, synchronous, message.mode == Mode::send || message.mode == Mode::ssend,
+                                message.mode == Mode::collective};
+    send.ticket = sending;
+    for (const int rank : {message.from, message.to}) transport.processor(rank).set_polling(true);
+    transport.receive(receive);
+    const transport::Choice choice = transport.send(send);
+    events.run();
+    return choice;
+  }
+
+  enum Ticket : std::uint8_t { sending, receiving };
+  engine::EventQueue events;
+  std::unique_ptr<network::Network> network;
+  transport::Transport transport;
+  std::array<Time, 2> completion{};
+
+ private:
+  void completed(int ticket, const transport::Receipt& /*receipt*/) override { completion[ticket] = events.now(); }
+  const std::byte* view(int /*rank*/, Address /*address*/, Bytes /*bytes*/) override { return nullptr; }
+  void write(int /*rank*/, Address /*address*/, const std::byte* /*data*/, Bytes /*bytes*/) override {}
+};
+
+// Walks back from the delivery through the steps that each ended as the next began.
+void sort_steps(const std::vector<LoggedStep>& log, Time start, Explanation& explanation) {
+  Time reached = explanation.received;
+  bool is_before_delivery = false;
+  for (auto step = log.rbegin(); step != log.rend(); ++step) {
+    LoggedStep shifted = *step;
+    shifted.start -= start;
+    shifted.end -= start;
+    is_before_delivery |= step->what == transport::receive_completes;
+    if (step->what == transport::receive_completes || step->what == transport::send_completes) continue;
+    const bool leads_there = is_before_delivery && shifted.end == reached;
+    if (leads_there) reached = shifted.start;
+    (leads_there ? explanation.steps : explanation.beside).push_back(shifted);
+  }
+  std::ranges::reverse(explanation.steps);
+  std::ranges::reverse(explanation.beside);
+}
+
+std::string place_of(const platform::Machine& machine, int rank) {
+  const platform::Location& at = machine.ranks[rank];
+  return fmt::format("{}, socket {}, core {}", machine.platform.node_name(at.node), at.socket, at.core);
+}
+
+}  // namespace
+
+Explanation explain(const sim::Job& job, const MessageCase& message) {
+  for (const std::string& plugin : job.plugins) load_plugin(plugin);
+  const platform::Machine machine = platform::make_machine(job.machine, network::read_simgrid_hosts);
+  if (const int highest = std::max(message.from, message.to); highest >= std::ssize(machine.ranks)) {
+    throw Error("there is no rank {} among {} ranks", highest, machine.ranks.size());
+  }
+  Pair pair(job, machine);
+  const bool synchronous = message.mode == Mode::ssend || (job.no_eager && message.mode != Mode::collective);
+  for (int sent = 0; sent < warm_up_messages && !message.first; ++sent) pair.exchange(message, synchronous);
+
+  std::vector<LoggedStep> log;
+  pair.transport.log_steps(&log);
+  const Time start = pair.events.now();
+  const transport::Choice choice = pair.exchange(message, synchronous);
+
+  const platform::Location& from = machine.ranks[message.from];
+  const platform::Location& to = machine.ranks[message.to];
+  const auto distance = message.from == message.to ? platform::Distance::self : distance_between(from, to);
+  const std::set<std::string>& settings = pair.transport.settings().changed;
+  Explanation explanation{.platform = machine.platform.name,
+                          .from = place_of(machine, message.from),
+                          .to = place_of(machine, message.to),
+                          .distance = distance,
+                          .route = pair.network->route(from, to),
+                          .protocol = machine.platform.path(distance).protocol,
+                          .choice = choice,
+                          .settings = {settings.begin(), settings.end()},
+                          .received = pair.completion[Pair::receiving] - start,
+                          .sent = pair.completion[Pair::sending] - start};
+  sort_steps(log, start, explanation);
+  return explanation;
+}
+
+}  // namespace mpiemu::study
