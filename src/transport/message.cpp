@@ -31,8 +31,19 @@ Message::~Message() {
 
 Time Message::copy_time(Bytes size) const { return size / transport_->platform().node.copy_rate; }
 
+// The program may not look at a receive's buffer before it completes, so the payload can go there as soon as it is
+// known.
+void Message::store_payload() {
+  if (std::exchange(stored_, true)) return;
+  RankMemory& memory = *transport_->memory_;
+  const std::byte* payload = owner_ != nullptr ? memory.read(source, buffer_) : kept_payload_;
+  memory.store(destination, receive_->buffer, payload, std::min(bytes, receive_->buffer.size));
+}
+
 void Message::release_sender() {
-  if (const std::byte* payload = delivered_ ? nullptr : transport_->memory_->read(source, buffer_)) {
+  if (receive_ != nullptr) {
+    store_payload();
+  } else if (const std::byte* payload = stored_ ? nullptr : transport_->memory_->read(source, buffer_)) {
     kept_payload_ = static_cast<std::byte*>(Recycled::operator new(bytes));
     std::memcpy(kept_payload_, payload, bytes);
   }
@@ -41,11 +52,9 @@ void Message::release_sender() {
 }
 
 void Message::deliver() {
+  store_payload();
   const std::unique_ptr<PostedReceive> receive(std::exchange(receive_, nullptr));
-  RankMemory& memory = *transport_->memory_;
   const Bytes fitting = std::min(bytes, receive->buffer.size);
-  memory.store(destination, receive->buffer, owner_ != nullptr ? memory.read(source, buffer_) : kept_payload_, fitting);
-  delivered_ = true;
   if (receive->packed) transport_->processor(destination).spend(fitting / transport_->platform().node.pack_rate);
   log(LoggedStep::Place::receiver, receive_completes, 0, transport_->events_->now());
   receive->owner->completed(receive->ticket, {sender_label_, tag_, bytes, fitting < bytes});

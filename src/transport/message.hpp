@@ -159,6 +159,7 @@ class Message final : public Recycled, public ListHook<PeerOrder>, public ListHo
   Message(Transport& transport, const SendPosting& posting);
   ~Message();
   void fire() override { release_sender(); }
+  void store_payload();
   void log(LoggedStep::Place place, const char* what, Bytes size, Time start) const;
   Processor*& processor(Side side) { return processors_[static_cast<std::size_t>(side)]; }
 
@@ -172,9 +173,9 @@ class Message final : public Recycled, public ListHook<PeerOrder>, public ListHo
   int journeys_ = 0;
   bool arrived_ = false;
   bool unexpected_ = false;
-  bool delivered_ = false;
+  bool stored_ = false;
   bool asynchronous_progress_ = false;
-  std::byte* kept_payload_ = nullptr;  // a copy, if the sender was released before the delivery
+  std::byte* kept_payload_ = nullptr;  // a copy, if the sender was released before the match
   PostedReceive* receive_ = nullptr;
   Task* match_ = nullptr;
   std::coroutine_handle<> waiting_;  // for earlier envelopes, and later for a receive
