@@ -25,3 +25,25 @@ function(mpiemu_data folder)
     configure_file(${file} ${PROJECT_BINARY_DIR}/share/mpiemu/${folder}/${name} COPYONLY)
   endforeach()
 endfunction()
+
+# mpiemu_programs(TARGET FOLDER sources...) builds each source into FOLDER as a user would: with the wrappers.
+function(mpiemu_programs target folder)
+  foreach(source ${ARGN})
+    cmake_path(GET source STEM name)
+    cmake_path(ABSOLUTE_PATH source)
+    set(wrapper $<IF:$<BOOL:$<FILTER:${source},INCLUDE,[.]c$>>,mpicc,mpicxx>)
+    set(flags -O2 -Wall -Wextra $<$<BOOL:${MPIEMU_WERROR}>:-Werror> $<$<STREQUAL:${wrapper},mpicxx>:-std=c++20>)
+    add_custom_command(OUTPUT ${folder}/${name} DEPENDS ${source} mpicc mpicxx VERBATIM COMMAND_EXPAND_LISTS
+                       COMMAND ${PROJECT_BINARY_DIR}/bin/${wrapper} ${flags} ${source} -o ${folder}/${name})
+    list(APPEND programs ${folder}/${name})
+  endforeach()
+  add_custom_target(${target} ALL DEPENDS ${programs})
+  mpiemu_lint_only(${target} ${ARGN})
+endfunction()
+
+# mpiemu_lint_only(NAME sources...) gives clang-tidy compile commands for sources that CMake does not compile itself.
+function(mpiemu_lint_only name)
+  add_library(${name}-for-lint OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  target_include_directories(${name}-for-lint PRIVATE ${PROJECT_BINARY_DIR}/include ${PROJECT_SOURCE_DIR}/src
+                                                      ${PROJECT_SOURCE_DIR})
+endfunction()

@@ -43,3 +43,10 @@ foreach(source ${commands})
   target_link_options(command-${name} PRIVATE LINKER:--as-needed LINKER:--no-undefined)
   add_dependencies(mpiemu command-${name})
 endforeach()
+
+# The headers that plugins are written against.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/mpiemu)
+foreach(folder src/base src/engine src/platform src/network src/transport colls selectors)
+  cmake_path(GET folder FILENAME name)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/include/mpiemu/${name} SYMBOLIC)
+endforeach()

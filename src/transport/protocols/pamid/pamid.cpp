@@ -80,9 +80,12 @@ class Pamid final : public Protocol {
     tokens_->arrived(m);
     co_await m.match();
     if (m.was_unexpected()) co_await m.works(receiver, m.copy_time(m.bytes), "copy from the unexpected queue");
-    m.deliver();
     tokens_->matched(m);
-    tokens_->return_if_due(m);
+    if (const Count due = tokens_->take_due(m); due > 0) {
+      co_await m.works(receiver, m.path->control_overhead, "return tokens");
+      tokens_->send_back(m, due);
+    }
+    m.deliver();
   }
 
   Choice rendezvous(Message& m, bool rdma, Choice choice) {
@@ -98,9 +101,10 @@ class Pamid final : public Protocol {
     co_await m.works(sender, m.path->send_overhead(m.bytes) + registration, "send overhead and registration");
     co_await m.envelope(limits_.build == Build::pe ? 112 : 40, "envelope");
     co_await m.polls(receiver, control, "handle the envelope");
-    if (tokens_) {
-      tokens_->unload(m, riding);
-      if (m.bytes > 0) tokens_->return_if_due(m);
+    if (tokens_) tokens_->unload(m, riding);
+    if (const Count due = tokens_ && m.bytes > 0 ? tokens_->take_due(m) : 0; due > 0) {
+      co_await m.works(receiver, control, "return tokens");
+      tokens_->send_back(m, due);
     }
     co_await m.match();
     if (m.synchronous) {

@@ -39,14 +39,14 @@ class Tokens {
   }
 
   // Once half of the sender's tokens lie with the receiver, those owed go back in a packet of their own.
-  Journey return_if_due(Message& m) {
+  Count take_due(const Message& m) {
     Account& account = accounts_(m.source, m.destination);
-    if (account.owed == 0 || account.owed + account.unmatched < (per_peer_ + 1) / 2) co_return;
-    const Count returned = std::exchange(account.owed, 0);
-    co_await m.works(Side::receiver, m.path->control_overhead, "return tokens");
+    return account.owed + account.unmatched < (per_peer_ + 1) / 2 ? 0 : std::exchange(account.owed, 0);
+  }
+  Journey send_back(Message& m, Count due) {
     co_await m.packet_to(Side::sender, header_, "tokens");
     co_await m.polls(Side::sender, m.path->control_overhead, "take the tokens back");
-    account.spent -= returned;
+    accounts_(m.source, m.destination).spent -= due;
   }
 
  private:

@@ -1,0 +1,1 @@
+mpiemu_tests(cli nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+mpiemu_tests(platform mpiemu-platform mpiemu-network)

@@ -1,0 +1,114 @@
+// Small scenes, good and bad, whose output and exit status the tests look at.
+// usage: behaviour SCENE
+#include <sys/time.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <functional>
+#include <iostream>
+#include <map>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "check.h"
+
+namespace {
+
+int me = 0;
+int size = 0;
+int number = 0;
+
+void receive_from(int source, int tag) { MPI_Recv(&number, 1, MPI_INT, source, tag, WORLD, MPI_STATUS_IGNORE); }
+
+int recurse(int depth) {
+  volatile char frame[4096] = {};
+  return depth == INT32_MAX ? 0 : recurse(depth + 1) + frame[depth % 4096];
+}
+
+void print_clocks() {
+  const auto chrono_start = std::chrono::steady_clock::now();
+  const double mpi_start = MPI_Wtime();
+  const time_t calendar_start = time(nullptr);
+  timeval before{}, after{};
+  gettimeofday(&before, nullptr);
+  sleep(1000);
+  std::this_thread::sleep_for(std::chrono::seconds(234));
+  gettimeofday(&after, nullptr);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - chrono_start;
+  printf("%.3f %.3f %ld %ld\n", MPI_Wtime() - mpi_start, elapsed.count(), time(nullptr) - calendar_start,
+         after.tv_sec - before.tv_sec);
+}
+
+void print_in_pieces() {
+  printf("rank %d", me);
+  MPI_Barrier(WORLD);
+  std::cout << " says";
+  MPI_Barrier(WORLD);
+  printf(" hello\n");
+}
+
+void read_input() {
+  const int items = scanf("%d", &number);
+  printf("rank %d read %d\n", me, items == 1 ? number : -1);
+}
+
+void compute() {
+  volatile double sum = 0;
+  for (int i = 0; i < 20'000'000; ++i) sum = sum + i;
+}
+
+// Only thanks to buffering does this end.
+void send_before_receiving() {
+  MPI_Send(&me, 1, MPI_INT, 1 - me, 0, WORLD);
+  receive_from(1 - me, 0);
+}
+
+void send_too_much() {
+  const int two[2] = {};
+  if (me == 0) MPI_Send(two, 2, MPI_INT, 1, 0, WORLD);
+  if (me == 1) receive_from(0, 0);
+}
+
+void exit_with_handler() {
+  std::atexit([] { printf("bye %d\n", me); });
+  MPI_Finalize();
+  std::exit(me == 1 ? 5 : 0);
+}
+
+std::function<void()> on_rank_one(const std::function<void()>& action) {
+  return [action] {
+    if (me == 1) printf("so far so good");
+    if (me == 1) action();
+  };
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(WORLD, &me);
+  MPI_Comm_size(WORLD, &size);
+  const std::map<std::string, std::function<void()>> scenes = {
+      {"clocks", print_clocks},
+      {"pieces", print_in_pieces},
+      {"input", read_input},
+      {"compute", compute},
+      {"buffering", send_before_receiving},
+      {"truncate", send_too_much},
+      {"exit", exit_with_handler},
+      {"variable", [] { printf("%s\n", std::getenv("GREETING")); }},
+      {"cycle", [] { receive_from((me + 1) % size, 7); }},
+      {"absent", [] { me == 2 ? receive_from(0, 1) : void(MPI_Barrier(WORLD)); }},
+      {"abort", on_rank_one([] { MPI_Abort(WORLD, 3); })},
+      {"crash", on_rank_one([] { std::raise(SIGSEGV); })},
+      {"overflow", on_rank_one([] { number = recurse(0); })},
+      {"argument", on_rank_one([] { MPI_Send(&me, 1, MPI_INT, size, 0, WORLD); })},
+      {"thread", on_rank_one([] { std::thread([] {}).join(); })},
+      {"fork", on_rank_one([] { number = fork(); })},
+  };
+  scenes.at(argv[1])();
+  return MPI_Finalize();
+}

@@ -1,0 +1,86 @@
+#include "tests/support/programs.hpp"
+
+namespace mpiemu::tests {
+namespace {
+
+using testing::ContainsRegex;
+
+Outcome scene(const std::string& name, int ranks, const std::string& options = "-q") {
+  return run_command("mpirun -np " + std::to_string(ranks) + " " + options + program("behaviour") + name, "42\n");
+}
+
+TEST(Ranks, KeepTheirStateToThemselves) {
+  EXPECT_EQ(output_of("mpirun -np 5" + program("private_state") + "-a -b VALUE"), "ok\n");
+}
+
+TEST(Ranks, HaveTheirOwnCopyOfTheProgramsLibraries) {
+  const TemporaryFolder folder;
+  const std::string sources = "'" + source_path("tests/programs/with_library") + "'";
+  EXPECT_EQ(
+      output_of("cd " + folder.path() + " && cc -shared -fPIC " + sources + "/counter.c -o libcounter.so && mpicc " +
+                sources + "/main.c -L. -lcounter -Wl,-rpath,$PWD -o main && mpirun -np 4 ./main"),
+      "ok\n");
+}
+
+TEST(Ranks, ReadSimulatedClocksAndSleepInNoTime) {
+  EXPECT_EQ(scene("clocks", 1, "--compute none").out, "1234.000 1234.000 1234 1234\n");
+}
+
+TEST(Ranks, PrintWholeLines) {
+  EXPECT_THAT(scene("pieces", 3).out, testing::MatchesRegex("(rank [0-2] says hello\n){3}"));
+}
+
+TEST(Ranks, LeaveStandardInputToRankZero) {
+  EXPECT_THAT(scene("input", 2).out, AllOf(HasSubstr("rank 0 read 42"), HasSubstr("rank 1 read -1")));
+}
+
+TEST(Ranks, ExitOneByOneWithTheirOwnHandlers) {
+  const Outcome outcome = scene("exit", 2);
+  EXPECT_EQ(outcome.status, 5);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("bye 0"), HasSubstr("bye 1")));
+}
+
+TEST(Compute, IsMeasuredUnlessTurnedOff) {
+  EXPECT_THAT(scene("compute", 1, "").err, ContainsRegex("compute [0-9.]+ m?s \\(100%\\)"));
+  EXPECT_THAT(scene("compute", 1, "--compute none").err, HasSubstr("predicted time 0 s"));
+}
+
+TEST(Compute, IsDividedByTheCoresSpeed) {
+  // Twenty million dependent additions take between a millisecond and ten seconds on any computer.
+  EXPECT_THAT(scene("compute", 1, "--set node.core_speed=10000").err, ContainsRegex("predicted time [0-9.]+ [un]s"));
+}
+
+TEST(Deadlock, PrintsTheCycleWithLikeRanksGrouped) {
+  const Outcome outcome = scene("cycle", 100);
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_THAT(outcome.err,
+              AllOf(HasSubstr("wait cycle: rank 0 -> rank 1"),
+                    HasSubstr("ranks 0-98 in MPI_Recv: receiving from its own rank +1, tag 7, on MPI_COMM_WORLD")));
+}
+
+TEST(Deadlock, NamesWhoIsMissingFromACollective) {
+  EXPECT_THAT(scene("absent", 4).err,
+              HasSubstr("in MPI_Barrier: a collective on MPI_COMM_WORLD, which rank 2 has not called"));
+}
+
+TEST(Deadlock, NoEagerExposesAProgramThatReliesOnBuffering) {
+  EXPECT_EQ(scene("buffering", 2).status, 0);
+  EXPECT_THAT(scene("buffering", 2, "--no-eager").err, AllOf(HasSubstr("deadlock"), HasSubstr("MPI_Send")));
+}
+
+TEST(Failures, NameTheRankAndTheCauseAndLoseNoOutput) {
+  const std::map<std::string, std::string> causes = {{"abort", "MPI_Abort"}, {"crash", "Segmentation fault"},
+                                                     {"overflow", "stack"},  {"argument", "MPI_Send"},
+                                                     {"thread", "thread"},   {"fork", "fork"}};
+  for (const auto& [name, cause] : causes) {
+    const Outcome outcome = scene(name, 3);
+    EXPECT_NE(outcome.status, 0) << name;
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr("rank 1"), HasSubstr(cause)));
+    EXPECT_THAT(outcome.out, HasSubstr("so far so good")) << name;
+  }
+  EXPECT_EQ(scene("abort", 3).status, 3);
+  EXPECT_THAT(scene("truncate", 2).err, AllOf(HasSubstr("rank 1 in MPI_Recv"), HasSubstr("trunc")));
+}
+
+}  // namespace
+}  // namespace mpiemu::tests

@@ -1,0 +1,81 @@
+#include "study/collective_case.hpp"
+#include "tests/support/errors.hpp"
+#include "tests/support/programs.hpp"
+
+namespace mpiemu::tests {
+namespace {
+
+class Settings : public testing::Test {
+ protected:
+  std::string bcast(int ranks, Count bytes) {
+    job.machine.ranks = ranks;
+    return study::choose_algorithm(job, {{Collective::bcast}, bytes}).text();
+  }
+  std::string complaint_about(const std::string& rules) {
+    job.selector = folder.write("my.rules", rules);
+    return error_of([&] { bcast(4, 8); });
+  }
+
+  TemporaryFolder folder;
+  sim::Job job;
+};
+
+TEST_F(Settings, AClassicFileRulesFromEachSizeOnAndLeavesTheRestToTheFixedRules) {
+  job.selector = folder.write("my.rules", "1 # collective\r\n7 1\r\n16 2\r\n0 0 0 0\r\n100 2 3 64\r\n");
+  EXPECT_EQ(bcast(16, 99), "knomial,fanout=4");
+  EXPECT_EQ(bcast(16, 100), "chain,segsize=64,fanout=3");
+  EXPECT_EQ(bcast(4, 100), "chain,segsize=64,fanout=3");
+}
+
+TEST_F(Settings, InAJsonFileTheFirstMatchWins) {
+  job.selector = folder.write("my.json", R"({"rule_file_version": 3, "module": "tuned", "collectives": {"bcast": [
+      {"comm_size_min": 8, "rules": [{"msg_size_min": 10, "msg_size_max": "inf", "alg": "pipeline", "seg_size": 128},
+                                     {"alg": 1}]}]}})");
+  EXPECT_EQ(bcast(8, 10), "pipeline,segsize=128");
+  EXPECT_EQ(bcast(8, 9), "basic_linear");
+  EXPECT_EQ(bcast(7, 9), "binary_tree");
+}
+
+TEST_F(Settings, AMalformedFileGetsItsLineAndTheCause) {
+  EXPECT_THAT(complaint_about("1\n7 1\n16 1\n0 77 0 0\n"), AllOf(HasSubstr("my.rules:4"), HasSubstr("77")));
+  EXPECT_THAT(complaint_about("1\n7 1\n16 1\n8 1 0 0\n"), AllOf(HasSubstr("my.rules:4"), HasSubstr("0")));
+  EXPECT_THAT(complaint_about("1\n7 1\nsixteen\n"), AllOf(HasSubstr("my.rules:3"), HasSubstr("sixteen")));
+  EXPECT_THAT(complaint_about("1\n7 1\n16 2\n0 1 0 0\n"), AllOf(HasSubstr("my.rules:4"), HasSubstr("ends")));
+  EXPECT_THAT(complaint_about("{\"collectives\": {\n\"bcast\": [{\"rules\": [\n{\"alg\": \"pipline\"}]}]}}"),
+              AllOf(HasSubstr("my.rules:3"), HasSubstr("pipeline")));
+}
+
+TEST_F(Settings, McaParametersForceOnlyWithDynamicRulesOn) {
+  job.environment = {{"OMPI_MCA_coll_tuned_bcast_algorithm", "2"}};
+  EXPECT_EQ(bcast(16, 8), "knomial,fanout=4");
+  job.environment["OMPI_MCA_coll_tuned_use_dynamic_rules"] = "1";
+  EXPECT_EQ(bcast(16, 8), "chain,fanout=4");
+}
+
+TEST_F(Settings, ARulesFileBeatsForcingBeforeOpenMpi5) {
+  job.environment = {{"OMPI_MCA_coll_tuned_use_dynamic_rules", "1"},
+                     {"OMPI_MCA_coll_tuned_bcast_algorithm", "binomial"},
+                     {"OMPI_MCA_coll_tuned_dynamic_rules_filename", folder.write("my.rules", "1 7 1 2 1 0 1 0 0")}};
+  EXPECT_EQ(bcast(4, 8), "basic_linear");
+  job.selector = "openmpi-5";
+  EXPECT_EQ(bcast(4, 8), "binomial");
+}
+
+TEST(Forcing, FallsBackAndSaysSoOrFailsClearly) {
+  const Outcome fallen =
+      run_command("mpirun -np 6 --algorithm allreduce=rabenseifner" + program("workloads") + "allreduce 8 1");
+  EXPECT_EQ(fallen.status, 0);
+  EXPECT_THAT(fallen.err, HasSubstr("rabenseifner fell back to basic_linear"));
+  EXPECT_THAT(complaint_of("mpirun -np 3 --algorithm alltoall=two_proc" + program("workloads") + "alltoall 8 1"),
+              HasSubstr("two_proc cannot run on 3 ranks"));
+}
+
+TEST(Wrappers, SyncAddsABarrierToEveryNthCallAndDemoLogsEach) {
+  const std::string options = "mpirun -np 4 --mca coll_sync_barrier_before 2 --mca coll_demo_verbose 1";
+  const Outcome outcome = run_command(options + program("collectives") + "scan 1 4");
+  EXPECT_EQ(outcome.out, "ok\n");
+  EXPECT_THAT(outcome.err, testing::ContainsRegex("scan of [0-9]+ bytes: linear[^\n]*\n[^\n]*barrier of 0 bytes"));
+}
+
+}  // namespace
+}  // namespace mpiemu::tests

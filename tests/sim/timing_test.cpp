@@ -1,0 +1,85 @@
+#include "tests/support/paths.hpp"
+#include "tests/support/ranks.hpp"
+
+namespace mpiemu::tests {
+namespace {
+
+using rank::Need;
+using rank::Patience;
+
+// Two links of 0.5 us and 12.5 GB/s between any two ranks, and no overheads.
+const std::string plain = source_path("tests/workloads/cluster.xml");
+constexpr Rate rate{12.5e9};
+
+TEST(Timing, EagerPingPongTakesLatencyAndSizeOverBandwidth) {
+  const trace::Result result = run(job_on(plain, 2), [](Port& port, int me) {
+    for (int leg = 0; leg < 20; ++leg) leg % 2 == me ? send(port, 1 - me, 5000) : receive(port, 1 - me, 5000);
+  });
+  EXPECT_EQ(result.predicted, 20 * (1us + 5000 / rate));
+  EXPECT_EQ(result.messages, 20);
+  EXPECT_EQ(result.bytes, 100000);
+}
+
+TEST(Timing, ARendezvousTakesTwoMoreLatencies) {
+  const auto one_message = [](Port& port, int me) { me == 0 ? send(port, 1, 1'000'000) : receive(port, 0, 1'000'000); };
+  EXPECT_EQ(run(job_on(plain, 2), one_message).predicted, 3us + 1'000'000 / rate);
+}
+
+TEST(Polling, AMissCostsOnePoll) {
+  const trace::Result result = run(job_on("cluster", 1), [](Port& port, int /*me*/) {
+    for (int i = 0; i < 1000; ++i) EXPECT_FALSE(port.probe({}, Patience::poll, false));
+  });
+  EXPECT_EQ(result.predicted, 1000 * 50ns);
+}
+
+TEST(Polling, ASpinLoopEndsWhenAWaitWouldAndSkipsMostPolls) {
+  Count polls = 0;
+  const auto time_with = [&](Patience patience) {
+    return run(job_on("cluster", 2),
+               [&](Port& port, int me) {
+                 if (me == 0) port.sleep(100s);
+                 const rank::RequestId request = me == 0 ? start_send(port, 1, 8) : start_receive(port, 0, 8);
+                 while (!port.wait({&request, 1}, Need::all, me == 0 ? Patience::block : patience)) ++polls;
+               })
+        .predicted;
+  };
+  EXPECT_EQ(time_with(Patience::poll), time_with(Patience::block));
+  EXPECT_LT(polls, 100s / 50ns / 500);
+}
+
+TEST(Collectives, ArithmeticAndCopiesCostTime) {
+  const auto time_with = [](const std::vector<std::string>& overrides) {
+    sim::Job job = job_on(plain, 4, overrides);
+    job.algorithms = {"allreduce=recursive_doubling"};
+    const Blocks vector{.element_size = 8, .count = 125};
+    return run(job,
+               [&](Port& port, int /*me*/) {
+                 finish(port, port.start({.arguments = {Collective::allreduce, vector, vector}}));
+               })
+        .predicted;
+  };
+  EXPECT_EQ(time_with({}), 2 * (1us + 1000 / rate));
+  EXPECT_EQ(time_with({"node.reduce_rate=1GB/s"}) - time_with({}), 2us);
+  EXPECT_EQ(time_with({"node.copy_rate=1GB/s"}) - time_with({}), 1us);
+}
+
+TEST(Collectives, ANonBlockingOneAdvancesOnlyInsideCallsUnlessAThreadServesIt) {
+  const auto waited_with = [](const Environment& environment) {
+    sim::Job job = spread_on("pe", 16);
+    job.environment = environment;
+    Time waited{};
+    run(job, [&](Port& port, int /*me*/) {
+      const rank::RequestId request = port.start({.arguments = {.collective = Collective::barrier, .blocking = false}});
+      port.sleep(1ms);
+      const Time start = port.now();
+      finish(port, request);
+      waited = std::max(waited, port.now() - start);
+    });
+    return waited;
+  };
+  EXPECT_GT(waited_with({}), 3 * 800ns);
+  EXPECT_EQ(waited_with({{"MP_CSS_INTERRUPT", "yes"}}), Time{});
+}
+
+}  // namespace
+}  // namespace mpiemu::tests

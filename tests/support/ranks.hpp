@@ -1,0 +1,54 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "sim/simulate.hpp"
+
+// For tests whose ranks are functions that speak to the simulator's port.
+namespace mpiemu::tests {
+
+using namespace std::chrono_literals;
+using rank::Port;
+
+inline sim::Job job_on(const std::string& platform, int ranks, std::vector<std::string> overrides = {}) {
+  return {.machine = {.platform = platform, .overrides = std::move(overrides), .ranks = ranks},
+          .measure_compute = false};
+}
+
+// With a rank on each node.
+inline sim::Job spread_on(const std::string& platform, int ranks, std::vector<std::string> overrides = {}) {
+  sim::Job job = job_on(platform, ranks, std::move(overrides));
+  job.machine.ranks_per_node = 1;
+  return job;
+}
+
+inline trace::Result run(const sim::Job& job, const std::function<void(Port& port, int me)>& code) {
+  trace::Result result = sim::simulate(job, [&](Port& port) {
+    port.initialize();
+    code(port, port.identity().rank);
+    port.finalize();
+  });
+  EXPECT_TRUE(result.completed) << result.failure;
+  return result;
+}
+
+inline rank::Status finish(Port& port, rank::RequestId request) {
+  port.wait({&request, 1}, rank::Need::all, rank::Patience::block);
+  return port.collect(request);
+}
+
+inline rank::RequestId start_send(Port& port, int to, Bytes bytes) { return port.send({{.peer = to}, nullptr, bytes}); }
+inline rank::RequestId start_receive(Port& port, int from, Bytes bytes) {
+  return port.receive({{.peer = from}, nullptr, bytes});
+}
+inline void send(Port& port, int to, Bytes bytes) { finish(port, port.send({{.peer = to}, nullptr, bytes, {}, true})); }
+inline void receive(Port& port, int from, Bytes bytes) { finish(port, start_receive(port, from, bytes)); }
+
+inline Count messages_by(const trace::Result& result, const std::string& protocol) {
+  for (const trace::Result::Protocol& use : result.protocols) {
+    if (use.name == protocol) return use.messages;
+  }
+  return 0;
+}
+
+}  // namespace mpiemu::tests
