@@ -19,7 +19,7 @@ struct Buffer {
 // Transfers that were started in the same lane are waited for together.
 using Lane = std::int8_t;
 inline constexpr Lane lane_count = 8;
-inline constexpr Lane all_lanes = -1;
+inline constexpr int all_lanes = -1;
 
 // One thing that a rank does in a collective. Peers are ranks of the communicator, and the messages between two ranks
 // match in the order in which they were posted. A receive's buffer may be larger than its message.

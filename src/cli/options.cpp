@@ -67,6 +67,15 @@ std::int64_t parse_integer(const std::string& text, std::int64_t least, std::int
   return number;
 }
 
+double parse_percentage(const std::string& text) {
+  double percent = -1;
+  const char* const end = text.data() + text.size() - (text.ends_with('%') ? 1 : 0);
+  if (std::from_chars(text.data(), end, percent).ptr != end || !(percent >= 0)) {
+    throw Error("expected a percentage such as 5%, not '{}'", text);
+  }
+  return percent / 100;
+}
+
 std::int64_t parse_size(const std::string& text) {
   if (const auto bytes = platform::parse_bytes(text)) return *bytes;
   throw Error("expected a size such as 4096 or 64KiB, not '{}'", text);

@@ -17,7 +17,8 @@ namespace mpiemu::cli {
 using Words = std::vector<std::string>;
 
 struct Option {
-  std::string names;  // such as "-n,--np", or "NAME" for a positional argument. "--np" may be typed "-np" too.
+  std::string
+      names;  // such as "-n,--np", or "NAME" for a positional argument, or "FILES" for many. "--np" may be "-np".
   std::string value_names;
   int value_count = 0;
   std::string help;  // empty keeps the option out of the help
@@ -92,5 +93,6 @@ class Options {
 // Each throws Error unless the whole text is what it expects.
 std::int64_t parse_integer(const std::string& text, std::int64_t least, std::int64_t most = INT32_MAX);
 std::int64_t parse_size(const std::string& text);  // "4096", "64KiB"
+double parse_percentage(const std::string& text);  // "5%" and "5" are 0.05
 
 }  // namespace mpiemu::cli

@@ -96,6 +96,7 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
   } else {
     declared = app.add_option(option.names, CLI::callback_t{}, option.help);
     declared->type_size(option.value_count)->type_name(option.value_names)->take_all();
+    if (option.names == "FILES") declared->expected(0, -1)->allow_extra_args();
   }
   return declared->group(option.help.empty() ? "" : option.section)->required(option.is_required);
 }

@@ -26,7 +26,7 @@ class LinkNetwork final : public Network {
         flows_(events, links_, mode == Mode::flow) {}
 
   void send(const Transfer& transfer, engine::Event* sent, engine::Event& arrived) override {
-    find_route(transfer.from, transfer.to);
+    find_route(transfer.from, transfer.to, transfer.source);
     const bool leaves_node = transfer.from.node != transfer.to.node;
     const Passage passage{.route = route_,
                           .bytes = transfer.bytes,
@@ -66,10 +66,10 @@ class LinkNetwork final : public Network {
     Time incoming{};
   };
 
-  void find_route(const platform::Location& from, const platform::Location& to) {
+  void find_route(const platform::Location& from, const platform::Location& to, Source source = Source::shared_buffer) {
     route_.links.clear();
     route_.distance = Time{};
-    if (from.node == to.node) return node_links_.extend_within(route_, from, to);
+    if (from.node == to.node) return node_links_.extend_within(route_, from, to, source);
     node_links_.extend_out_of(route_, from);
     topology_->extend(route_, from.node, to.node);
     node_links_.extend_into(route_, to);

@@ -14,6 +14,13 @@ enum class Mode : std::uint8_t {
   flow,    // everything goes through SimGrid
 };
 
+// Where a transfer inside a node finds its data.
+enum class Source : std::uint8_t {
+  shared_buffer,   // the library's
+  senders_memory,  // all who read one rank's memory share its source_bandwidth
+  readers_cache,   // likewise, but the data crosses no bus
+};
+
 // Bytes on their way between two cores: over the interconnect, or through a node's memory.
 struct Transfer {
   platform::Location from;
@@ -21,6 +28,7 @@ struct Transfer {
   Bytes bytes = 0;
   Rate limit;    // the most it reaches even alone
   Time delay{};  // added to the route's latency
+  Source source = Source::shared_buffer;
 };
 
 struct Hop {

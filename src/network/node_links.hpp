@@ -3,7 +3,7 @@
 #include <string>
 
 #include "network/links.hpp"
-#include "platform/machine.hpp"
+#include "network/network.hpp"
 
 namespace mpiemu::network {
 
@@ -12,8 +12,9 @@ class NodeLinks {
  public:
   NodeLinks(const platform::Platform& platform, Links& links);
 
-  void extend_within(Route& route, const platform::Location& from, const platform::Location& to) const {
-    cores_.extend(route, from.node, from.core);
+  void extend_within(Route& route, const platform::Location& from, const platform::Location& to, Source source) const {
+    if (source != Source::shared_buffer) cores_.extend(route, from.node, from.core);
+    if (source == Source::readers_cache) return;
     memories_.extend(route, from.node, from.socket);
     if (from.socket == to.socket) return;
     socket_pairs_.extend(route, from.node, from.socket * platform_.node.sockets + to.socket);

@@ -115,12 +115,15 @@ inline constexpr std::array<std::string_view, 4> distance_names = {"self", "same
 
 // What a message costs at one distance, apart from the links that it crosses.
 struct Path {
-  std::string protocol;     // a key of Platform::protocols
-  Cost latency;             // for each packet, on top of its route's
-  Cost send_overhead;       // the sender's processor, for each message
-  Cost receive_overhead;    // the receiver's processor, for each message
-  Time control_overhead{};  // a processor making or handling a protocol packet
-  Rate bandwidth;           // the most that one transfer reaches
+  std::string protocol;                // a key of Platform::protocols
+  Cost latency;                        // for each packet, on top of its route's
+  Cost send_overhead;                  // the sender's processor, for each message
+  Cost receive_overhead;               // the receiver's processor, for each message
+  Time control_overhead{};             // a processor making or handling a protocol packet
+  Rate bandwidth;                      // the most that one transfer reaches
+  Cost rendezvous_cost;                // for the data of a rendezvous, whose packets otherwise cost what empty ones do
+  std::optional<Rate> cold_bandwidth;  // of a single copy from a buffer that is not in the reader's cache
+  Time sender_change{};  // more latency when the receiver's last message in its node came from another rank
 };
 
 // One value as the user wrote it, with where they did, such as "my.json: protocols.pamid.eager_limit".

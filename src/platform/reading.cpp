@@ -59,9 +59,15 @@ Interconnect read_interconnect(const Field& field) {
 }
 
 Path read_path(const Field& field) {
-  return {field["protocol"].text(),          read_cost(field["latency"]),
-          read_cost(field["send_overhead"]), read_cost(field["receive_overhead"]),
-          field["control_overhead"].time(),  field["bandwidth"].rate()};
+  return {.protocol = field["protocol"].text(),
+          .latency = read_cost(field["latency"]),
+          .send_overhead = read_cost(field["send_overhead"]),
+          .receive_overhead = read_cost(field["receive_overhead"]),
+          .control_overhead = field["control_overhead"].time(),
+          .bandwidth = field["bandwidth"].rate(),
+          .rendezvous_cost = read_cost(field["rendezvous_cost"]),
+          .cold_bandwidth = field["cold_bandwidth"] ? std::optional(field["cold_bandwidth"].rate()) : std::nullopt,
+          .sender_change = field["sender_change"].time()};
 }
 
 Protocol read_protocol(const Field& field) {

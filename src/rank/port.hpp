@@ -47,7 +47,8 @@ struct Send {
   Bytes bytes = 0;
   SendMode mode = SendMode::standard;
   bool blocking = false;
-  bool packed = false;  // the library gathered it from non-contiguous data, which costs time
+  bool packed = false;   // the library gathered it from non-contiguous data, which costs time
+  Address stand_in = 0;  // tells buffers without payload apart; all receives without payload go to 0
 };
 
 struct Receive {

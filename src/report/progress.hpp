@@ -14,6 +14,10 @@ class Progress {
   ~Progress();
 
   void show(std::size_t done, std::size_t total);
+  // Valid as long as this bar.
+  auto reporter() {
+    return [this](std::size_t done, std::size_t total) { show(done, total); };
+  }
 
  private:
   std::string label_;

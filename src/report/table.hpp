@@ -19,10 +19,10 @@ class Table {
   std::string text() const;
   // RFC 4180 with plain line feeds. Text that a spreadsheet would run as a formula gets a leading apostrophe.
   std::string csv() const;
-
- private:
+  // The headings, if there are any, and then the rows.
   std::vector<Row> lines() const;
 
+ private:
   Row headings_;
   std::vector<Row> rows_;
 };

@@ -111,6 +111,7 @@ void CollectiveRun::copy(const colls::Step& step) {
   transport::RankMemory& memory = world_->memory();
   memory.store(me_, {target.space, target.address, bytes}, memory.read(me_, {source.space, source.address, bytes}),
                bytes);
+  world_->transport.wrote(me_, {target.space, target.address, bytes});
   if (!step.in_hardware) processor_->spend(bytes / world_->platform().node.copy_rate);
 }
 
@@ -121,6 +122,7 @@ void CollectiveRun::combine(const colls::Step& step) {
   if (source.space != Space::none && target.space != Space::none) {
     world_->host.combine(me_, part_.reduction, source.space, source.address, target.space, target.address, target.size);
   }
+  world_->transport.wrote(me_, {target.space, target.address, target.size});
   if (!step.in_hardware) processor_->spend(target.size / world_->platform().node.reduce_rate);
 }
 

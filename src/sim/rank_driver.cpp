@@ -16,8 +16,9 @@ bool is_poll(const rank::Command& command) {
   return probe != nullptr && probe->patience == rank::Patience::poll;
 }
 
-transport::Buffer buffer_at(const void* data, Bytes size) {
-  return {data == nullptr ? Space::none : Space::rank, reinterpret_cast<Address>(data), size};
+transport::Buffer buffer_at(const void* data, Bytes size, Address stand_in = 0) {
+  if (data == nullptr) return {Space::none, stand_in, size};
+  return {Space::rank, reinterpret_cast<Address>(data), size};
 }
 
 rank::Status status_of(const transport::Receipt& receipt) {
@@ -140,7 +141,7 @@ bool RankDriver::execute(PostSend& command) {
   const bool synchronous =
       send.mode == rank::SendMode::synchronous || (send.mode == rank::SendMode::standard && world_->job.no_eager);
   const int label = on.id == rank::world_communicator ? rank_ : *on.group.rank_of(rank_);
-  world_->send({{envelope, buffer_at(send.data, send.bytes), this, command.request, send.packed},
+  world_->send({{envelope, buffer_at(send.data, send.bytes, send.stand_in), this, command.request, send.packed},
                 label,
                 synchronous,
                 send.blocking},

@@ -55,6 +55,7 @@ void Message::deliver() {
   store_payload();
   const std::unique_ptr<PostedReceive> receive(std::exchange(receive_, nullptr));
   const Bytes fitting = std::min(bytes, receive->buffer.size);
+  transport_->wrote(destination, {receive->buffer.space, receive->buffer.address, fitting});
   if (receive->packed) transport_->processor(destination).spend(fitting / transport_->platform().node.pack_rate);
   log(LoggedStep::Place::receiver, receive_completes, 0, transport_->events_->now());
   receive->owner->completed(receive->ticket, {sender_label_, tag_, bytes, fitting < bytes});
@@ -79,11 +80,23 @@ void Work::await_suspend(std::coroutine_handle<> journey) {
 }
 
 bool Work::hold(Time delay, engine::Event& done) {
-  if (reading_ == 0) return false;
-  const Transport& transport = *message_->transport_;
-  transport.network_->send({transport.location(message_->source), transport.location(message_->destination), reading_,
-                            message_->path->bandwidth, delay},
-                           nullptr, done);
+  if (reading_ == 0 && !is_direct_) return false;
+  const Message& m = *message_;
+  Transport& transport = *m.transport_;
+  network::Transfer transfer{transport.location(m.source), transport.location(m.destination), reading_,
+                             m.path->bandwidth, delay};
+  if (is_direct_) {
+    transfer.bytes = m.bytes;
+    transfer.source = network::Source::senders_memory;
+  }
+  if (is_direct_ && m.path->cold_bandwidth) {
+    if (transport.caches_.read(m.destination, m.source, m.buffer_, transport.memory_->read(m.source, m.buffer_))) {
+      transfer.source = network::Source::readers_cache;
+    } else {
+      transfer.limit = *m.path->cold_bandwidth;
+    }
+  }
+  transport.network_->send(transfer, nullptr, done);
   return true;
 }
 
@@ -94,11 +107,14 @@ void Work::finish() {
 
 void Packet::await_suspend(std::coroutine_handle<> journey) {
   Message& message = *message_;
-  const Transport& transport = *message.transport_;
+  Transport& transport = *message.transport_;
   journey_ = journey;
   asked_ = transport.events_->now();
-  const Time latency = message.path->latency(bytes_);
+  Time latency = latency_ ? *latency_ : message.path->latency(std::min(bytes_, message.bytes));
   if (message.in_node()) {
+    const auto [from, to] = to_ == Side::receiver ? std::pair(message.source, message.destination)
+                                                  : std::pair(message.destination, message.source);
+    if (std::exchange(transport.endpoints_[to].last_local_sender, from) != from) latency += message.path->sender_change;
     if (releases_sender_) message.release_sender();
     return transport.events_->schedule(asked_ + latency, *this);
   }

@@ -38,9 +38,14 @@ class [[nodiscard]] Work final : public Task {
     duration = time;
   }
 
-  // Then reads this much of the sender's memory, at the rate that the node's buses leave it.
+  // Then reads this much from shared memory, at the rate that the node's buses leave it.
   Work reading(Bytes bytes) && {
     reading_ = bytes;
+    return *this;
+  }
+  // Then reads the whole message straight from the sender's buffer.
+  Work copying_directly() && {
+    is_direct_ = true;
     return *this;
   }
   // Up to this much of the work can be done while the packet is still arriving.
@@ -64,6 +69,7 @@ class [[nodiscard]] Work final : public Task {
   Bytes reading_ = 0;
   Side side_;
   bool needs_poll_;
+  bool is_direct_ = false;
 };
 
 // Awaited, it crosses from one side to the other, without either's processor. Inside a node it is only a notice that
@@ -73,6 +79,11 @@ class [[nodiscard]] Packet final : public engine::Event {
   Packet(Message& message, Side to, bool is_envelope, Bytes bytes, const char* what)
       : message_(&message), what_(what), bytes_(bytes), to_(to), is_envelope_(is_envelope) {}
 
+  // In place of the path's latency for a packet of its size.
+  Packet with_latency(Time latency) && {
+    latency_ = latency;
+    return *this;
+  }
   // The send completes when the packet's last byte has left.
   Packet releasing_sender(bool releases = true) && {
     releases_sender_ = releases;
@@ -90,6 +101,7 @@ class [[nodiscard]] Packet final : public engine::Event {
   const char* what_;
   std::coroutine_handle<> journey_;
   Time asked_{};
+  std::optional<Time> latency_;
   Bytes bytes_;
   Side to_;
   bool is_envelope_;
@@ -130,7 +142,7 @@ class Message final : public Recycled, public ListHook<PeerOrder>, public ListHo
   const platform::Path* path;
 
   bool in_node() const { return distance != platform::Distance::other_node; }
-  // Which of the sender's buffers it comes from, for models of caches.
+  // Which of the sender's buffers it comes from.
   Address buffer() const { return buffer_.address; }
   // After the match: whether it had to wait for its receive.
   bool was_unexpected() const { return unexpected_; }

@@ -34,16 +34,17 @@ Journey release_by_reply(Message& m, Bytes bytes, const char* what) {
 
 Journey pull_data(Message& m, Pull pull) {
   const Time control = m.path->control_overhead;
-  const Time overhead = m.path->receive_overhead(m.bytes);
+  const Time overhead = m.path->receive_overhead(0);
+  const Time cost = m.path->rendezvous_cost(m.bytes);
   if (m.bytes == 0) {
     co_await m.works(receiver, overhead, "receive overhead");
   } else if (m.in_node() && !pull.needs_sender) {
-    co_await m.works(receiver, pull.setup + overhead, "read the sender's buffer").reading(m.bytes);
+    co_await m.works(receiver, pull.setup + overhead + cost, "read the sender's buffer").copying_directly();
   } else {
     co_await m.works(receiver, pull.setup + control, "start the get");
     co_await m.packet_to(sender, 0, "get request");
     if (pull.needs_sender) co_await m.polls(sender, control, "serve the get");
-    co_await m.packet_to(receiver, m.bytes, "data");
+    co_await m.packet_to(receiver, m.bytes, "data").with_latency(m.path->latency(0) + cost);
     co_await m.polls(receiver, overhead, "receive overhead").reading(m.in_node() ? m.bytes : 0);
   }
   co_await m.works(receiver, control, "reply");

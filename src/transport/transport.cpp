@@ -36,6 +36,7 @@ Transport::Transport(engine::EventQueue& events, network::Network& network, cons
   for (const platform::Location& place : machine.ranks) endpoints_.push_back({Processor(events), place});
 
   for (std::size_t at = 0; at < carrier_at_.size(); ++at) {
+    if (platform().paths[at].cold_bandwidth) caches_ = ReadCaches(ranks);
     const std::string& name = platform().paths[at].protocol;
     Carrier& carrier = carriers_[name];
     carrier_at_[at] = &carrier;

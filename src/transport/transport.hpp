@@ -2,6 +2,7 @@
 
 #include "transport/mailbox.hpp"
 #include "transport/protocol.hpp"
+#include "transport/read_caches.hpp"
 
 namespace mpiemu::transport {
 
@@ -43,6 +44,9 @@ class Transport {
   void claim(Message& message) { mailbox(message.destination).remove(message); }
   void receive_claimed(const Posting& posting, Message& message);
 
+  // The library has written to a buffer of this rank, so no other has it in its cache.
+  void wrote(int rank, const Buffer& buffer) { caches_.wrote(rank, buffer); }
+
   // From now on, every step of every message is added to the log.
   void log_steps(std::vector<LoggedStep>* log) { log_ = log; }
   std::vector<ProtocolUse> protocols_used() const;
@@ -59,6 +63,7 @@ class Transport {
     platform::Location location;
     ByPeer<Message, &Message::destination> in_flight;  // whose envelopes have yet to arrive in order
     Mailbox mailbox;
+    int last_local_sender = -1;
   };
   struct Tally {
     const char* choice;
@@ -88,6 +93,7 @@ class Transport {
   std::vector<LoggedStep>* log_ = nullptr;
   std::vector<Endpoint> endpoints_;
   std::vector<Processor> progress_threads_;
+  ReadCaches caches_{0};
   std::map<std::string, Carrier> carriers_;
   std::array<Carrier*, platform::distance_names.size()> carrier_at_{};
   SettingsReport settings_;

@@ -1,5 +1,3 @@
-#include <charconv>
-
 #include "base/installation.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/grid_options.hpp"
@@ -12,16 +10,6 @@ namespace mpiemu::cli {
 namespace {
 
 using study::Comparison;
-
-// Percent, with or without the sign.
-double parse_tolerance(const std::string& text) {
-  double percent = -1;
-  const char* const end = text.data() + text.size() - (text.ends_with('%') ? 1 : 0);
-  if (std::from_chars(text.data(), end, percent).ptr != end || !(percent >= 0)) {
-    throw Error("expected a percentage such as 5%, not '{}'", text);
-  }
-  return percent / 100;
-}
 
 std::string text_of(const Comparison& comparison, bool is_grid) {
   report::Table table({is_grid ? "collective" : "program", "ranks", "size", "candidate", "time", "loss", "choice"});
@@ -61,7 +49,7 @@ class Compare : public Command {
     options.value("--baseline", "FILE", baseline_file_,
                   "List what has changed since then, and exit with 1 if anything has");
     options.value(
-        "--tolerance", "PERCENT", [this](const std::string& text) { tolerance_ = parse_tolerance(text); },
+        "--tolerance", "PERCENT", [this](const std::string& text) { tolerance_ = parse_percentage(text); },
         "By how much a time may differ from the baseline's (default: 1%)");
     options.footer(
         "With a PROGRAM, it is run in place of the grid of collectives and sizes.\n\n"
@@ -102,7 +90,7 @@ class Compare : public Command {
     if (has_grid && !program_.empty()) throw Error("give either a program or --collective and --sizes, not both");
     const std::vector<study::Candidate> candidates = list_candidates();
     report::Progress progress("comparing");
-    const auto show = [&](std::size_t done, std::size_t total) { progress.show(done, total); };
+    const auto show = progress.reporter();
     if (!program_.empty()) return study::compare_on_program(job_, candidates, grid_.ranks, program_, show);
     if (grid_.functions.empty()) grid_.functions = usual_collectives();
     if (grid_.sizes.empty()) grid_.sizes = {8, 1024, 65536};

@@ -38,10 +38,7 @@ class Tune : public Command {
     if (grid_.sizes.empty()) {
       for (Bytes size = 4; size <= Bytes{1} << 20; size *= 4) grid_.sizes.push_back(size);
     }
-    const study::Tuning tuning = [&] {
-      report::Progress progress("tuning");
-      return study::tune(job_, grid_, [&](std::size_t done, std::size_t total) { progress.show(done, total); });
-    }();
+    const study::Tuning tuning = study::tune(job_, grid_, report::Progress("tuning").reporter());
     write_output(file_, tuning.rules_file);
     fmt::print(file_ == "-" ? stderr : stdout, "{}", text_of(tuning));
     return 0;

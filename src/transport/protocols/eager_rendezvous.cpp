@@ -45,11 +45,9 @@ class EagerRendezvous final : public Protocol {
     co_await m.match();
     co_await m.packet_to(sender, 0, "clear to send");
     co_await m.polls(sender, control, "handle the reply");
-    if (m.in_node()) {
-      co_await m.packet_to(receiver, m.bytes, "data");
-    } else {
-      co_await m.packet_to(receiver, m.bytes, "data").releasing_sender();
-    }
+    co_await m.packet_to(receiver, m.bytes, "data")
+        .with_latency(m.path->latency(m.bytes) + m.path->rendezvous_cost(m.bytes))
+        .releasing_sender(!m.in_node());
     co_await take_data(m);
     m.deliver();
     // Inside a node the receiver reads the sender's own buffer, so that is busy until now.

@@ -105,7 +105,7 @@ class Ucx final : public Protocol {
   Journey rendezvous(Message& m) const {
     // Inside a node only the receiver has to map the other's buffer.
     const Time registration = m.in_node() ? Time{} : registration_;
-    co_await m.works(sender, m.path->send_overhead(m.bytes) + registration, "send overhead and registration");
+    co_await m.works(sender, m.path->send_overhead(0) + registration, "send overhead and registration");
     co_await m.envelope(request_header, "request to send");
     co_await m.polls(receiver, m.path->control_overhead, "handle the request");
     co_await m.match();

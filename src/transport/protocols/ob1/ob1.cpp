@@ -62,7 +62,7 @@ class Ob1 final : public Protocol {
     const Bytes entry = FastBox::entry_for(in_box ? header_size + payload : 8);
     const bool mapped = btl_.kind == Kind::vader && btl_.single_copy == Btl::SingleCopy::xpmem;
     const bool copies = way != Way::in_line && !(mapped && m.contiguous);
-    const Time overhead = m.path->send_overhead(m.bytes) + (copies ? m.copy_time(payload) : Time{});
+    const Time overhead = m.path->send_overhead(payload) + (copies ? m.copy_time(payload) : Time{});
     bool waited = false;
     if (box != nullptr) waited = co_await box->room_for(entry);
     if (waited) {
@@ -108,8 +108,11 @@ class Ob1 final : public Protocol {
     }
     co_await m.polls(sender, control + m.copy_time(std::min(m.bytes, btl_.fragment)), "start the put");
     write_to_socket(m);
-    co_await m.packet_to(receiver, m.bytes + header::fin, "data and fin").releasing_sender();
-    co_await take_eager_data(m, btl_.fragment);
+    co_await m.packet_to(receiver, m.bytes + header::fin, "data and fin")
+        .with_latency(m.path->latency(0) + m.path->rendezvous_cost(m.bytes))
+        .releasing_sender();
+    co_await m.polls(receiver, m.path->receive_overhead(0) + m.copy_time(m.bytes), "read from the socket")
+        .overlapping(m.copy_time(std::max<Bytes>(m.bytes - btl_.fragment, 0)));
     m.deliver();
   }
 
@@ -125,10 +128,10 @@ class Ob1 final : public Protocol {
       const Bytes size = std::min(pipeline->unsent, btl_.fragment);
       pipeline->unsent -= size;
       co_await m.polls(sender, control + m.copy_time(size), "copy a fragment in");
-      co_await m.packet_to(receiver, header::fragment + size, "fragment");
+      co_await m.packet_to(receiver, header::fragment + size, "fragment").with_latency(m.path->latency(0));
       pipeline->unreceived -= size;
       const bool is_last = pipeline->unreceived == 0;
-      const Time overhead = is_last ? m.path->receive_overhead(m.bytes) : control;
+      const Time overhead = is_last ? m.path->receive_overhead(0) + m.path->rendezvous_cost(m.bytes) : control;
       co_await m.polls(receiver, overhead + (m.in_node() ? Time{} : m.copy_time(size)), "copy a fragment out")
           .reading(m.in_node() ? size : 0);
       if (is_last) m.deliver();

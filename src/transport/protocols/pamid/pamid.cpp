@@ -98,7 +98,7 @@ class Pamid final : public Protocol {
     const Count riding = tokens_ ? tokens_->load(m) : 0;
     const Time control = m.path->control_overhead;
     const Time registration = rdma && m.bytes > 0 ? registration_ : Time{};
-    co_await m.works(sender, m.path->send_overhead(m.bytes) + registration, "send overhead and registration");
+    co_await m.works(sender, m.path->send_overhead(0) + registration, "send overhead and registration");
     co_await m.envelope(limits_.build == Build::pe ? 112 : 40, "envelope");
     co_await m.polls(receiver, control, "handle the envelope");
     if (tokens_) tokens_->unload(m, riding);

@@ -1,0 +1,101 @@
+#include "study/calibrate.hpp"
+
+#include <filesystem>
+#include <regex>
+
+#include "base/installation.hpp"
+#include "cli/commands/measured_options.hpp"
+#include "launch/memory_file.hpp"
+#include "platform/catalog.hpp"
+#include "report/progress.hpp"
+#include "study/calibration/this_computer.hpp"
+
+namespace mpiemu::cli {
+namespace {
+
+std::string text_of(const study::Calibration& calibration) {
+  std::string text;
+  for (const std::string& finding : calibration.findings) text += finding + '\n';
+  report::Table table({"parameter", "value", "from the data"});
+  for (const study::Calibration::Parameter& parameter : calibration.parameters) {
+    table.add({parameter.name, parameter.value,
+               parameter.is_determined ? "yes" : "no: not determined, so near its starting value"});
+  }
+  return text + '\n' + table.text();
+}
+
+std::string commented(const std::string& text) {
+  std::string comment;
+  for (const std::string& line : split(text.substr(0, text.size() - 1), '\n'))
+    comment += (line.empty() ? "//" : "// " + line) + '\n';
+  return comment;
+}
+
+// A cost's piece reads better on one line.
+std::string with_short_pieces(const std::string& json) {
+  return std::regex_replace(json, std::regex(R"(\{\s+("from": \d+,)\s+("rate": "[^"]*",)?\s*("time": "[^"]*")\s+\})"),
+                            "{$1 $2$3}");
+}
+
+class Calibrate : public Command {
+ public:
+  void declare(Options& options) override {
+    job_.machine.platform.clear();
+    measured_.declare(options);
+    options.value("-o,--output", "FILE", file_, "The platform file to write").required();
+    options.value("--base,--platform", "NAME|FILE", job_.machine.platform,
+                  "The platform to start from (default: cluster)");
+    options.value("--set", "KEY=VALUE", job_.machine.overrides,
+                  "What you know, as in node.cores_per_socket=24; it is not fitted");
+    options.value("--plugin", "FILE", job_.plugins, "Load a protocol model that the base names");
+    options.section("This computer");
+    options.flag("--local", local_, "Run mpiemu-benchmark here under a real MPI library, and calibrate from that");
+    options.value("--mpicc", "COMMAND", mpicc_, "That library's compiler (default: the mpicc on the PATH)");
+    options.value("--mpirun", "COMMAND", mpirun_, "Its launcher (default: the mpirun on the PATH)");
+    options.footer(
+        fmt::format("  mpiemu calibrate -o mine.json --as same_socket near.txt --as other_node far.txt osu_bw.txt\n"
+                    "  mpiemu calibrate -o here.json --local\n\nTo measure a cluster fully, run {} there.",
+                    installed_path("share/mpiemu/benchmark/mpiemu-benchmark.c")));
+  }
+
+  int run() override {
+    require_writable(file_, measured_.paths());
+    std::optional<launch::MemoryFile> local_output;
+    if (local_) {
+      const study::LocalRun run = study::run_benchmark_here(mpicc_, mpirun_);
+      measured_.files.push_back({local_output.emplace(run.output).path()});
+      if (job_.machine.platform.empty()) job_.machine.platform = run.base;
+      job_.machine.overrides.insert(job_.machine.overrides.begin(), run.overrides.begin(), run.overrides.end());
+    }
+    if (job_.machine.platform.empty()) job_.machine.platform = "cluster";
+    const std::vector<study::Series> series = measured_.read(job_);
+    const study::Calibration calibration =
+        study::calibrate(job_, series, study::time_compute_here, report::Progress("fitting").reporter());
+
+    Words& overrides = job_.machine.overrides = calibration.overrides;
+    overrides.insert(overrides.begin(), {"name=" + std::filesystem::path(file_).stem().string(),
+                                         "description=calibrated from measurements"});
+    const study::Validation residuals = study::validate(job_, series, report::Progress("checking").reporter());
+    const std::string report =
+        text_of(calibration) + "\nResiduals, on the points that were given:\n" + scores_table(residuals).text();
+    write_output(file_, commented(fmt::format(
+                            "Written by mpiemu calibrate. What it does not list is as in the platform {}.\n\n{}",
+                            std::filesystem::path(job_.machine.platform).stem().string(), report)) +
+                            with_short_pieces(platform::resolve_platform(job_.machine.platform, overrides).json));
+    fmt::print(file_ == "-" ? stderr : stdout, "{}\n{}", report, worst_table(residuals, 5).text());
+    return 0;
+  }
+
+ private:
+  sim::Job job_;
+  MeasuredFiles measured_;
+  std::string file_;
+  bool local_ = false;
+  std::string mpicc_;
+  std::string mpirun_;
+};
+
+const Registration<Calibrate> registration("calibrate", "Write a platform file from benchmark output");
+
+}  // namespace
+}  // namespace mpiemu::cli

@@ -1,0 +1,140 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/commands/measured_options.hpp"
+#include "report/page.hpp"
+#include "report/progress.hpp"
+
+namespace mpiemu::cli {
+namespace {
+
+using report::Chart;
+using study::Validation;
+using Json = nlohmann::ordered_json;
+
+std::string regret_text(const Validation::Regret& regret) {
+  return fmt::format("Taking the {} algorithm that is predicted fastest loses {} on average, over {} cases.",
+                     regret.collective, percent(regret.mean), regret.cases);
+}
+
+std::string json_of(const Validation& validation, const std::string& platform) {
+  Json document = {{"format", "mpiemu-validation"}, {"version", 1},
+                   {"platform", platform},          {"scores", Json::object()},
+                   {"regrets", Json::object()},     {"points", Json::array()}};
+  for (const Validation::Score& score : validation.scores) {
+    document["scores"][score.name] = {
+        {"points", score.points}, {"median", score.median}, {"p90", score.ninetieth}, {"bias", score.bias}};
+  }
+  for (const Validation::Regret& regret : validation.regrets) document["regrets"][regret.collective] = regret.mean;
+  for (const Validation::Point& point : validation.points) {
+    document["points"].push_back({{"case", point.setup.text()},
+                                  {"bytes", point.bytes},
+                                  {"measured_seconds", point.measured},
+                                  {"predicted_seconds", point.predicted}});
+  }
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Chart agreement_chart(const Validation& validation) {
+  Chart chart{"Predicted against measured", {"measured (µs)", true}, {"predicted (µs)", true}};
+  for (const Validation::Point& point : validation.points) {
+    const std::string name = point.setup.benchmark();
+    if (chart.curves.empty() || chart.curves.back().name != name) chart.curves.push_back({name, Chart::Style::dots});
+    chart.curves.back().points.emplace_back(point.measured * 1e6, point.predicted * 1e6);
+  }
+  const auto [least, most] = std::ranges::minmax(validation.points, {}, &Validation::Point::measured);
+  chart.curves.push_back({"exact",
+                          Chart::Style::dashed,
+                          {{least.measured * 1e6, least.measured * 1e6}, {most.measured * 1e6, most.measured * 1e6}}});
+  return chart;
+}
+
+// A chart for each benchmark, algorithm and mapping. Its curves are the numbers of ranks, or the distances.
+std::map<std::string, Chart> size_charts(const Validation& validation) {
+  std::map<std::string, Chart> charts;
+  for (const Validation::Point& point : validation.points) {
+    study::Setup family = point.setup;
+    family.ranks.reset();
+    family.distance.reset();
+    const bool has_sizes = point.setup.benchmark() != "barrier";
+    Chart& chart =
+        charts.try_emplace(family.text(), Chart{family.text(), {has_sizes ? "bytes" : "ranks", true}, {"µs", true}})
+            .first->second;
+    const std::string name = has_sizes ? point.setup.text() : family.text();
+    if (chart.curves.empty() || chart.curves.back().name != name) {
+      chart.curves.insert(chart.curves.end(), {{name, Chart::Style::dots}, {name, Chart::Style::line}});
+    }
+    const double x = has_sizes ? static_cast<double>(std::max<Bytes>(point.bytes, 1)) : *point.setup.ranks;
+    chart.curves.end()[-2].points.emplace_back(x, point.measured * 1e6);
+    chart.curves.end()[-1].points.emplace_back(x, point.predicted * 1e6);
+  }
+  return charts;
+}
+
+std::string html_of(const Validation& validation, const std::string& platform) {
+  report::Page page("The platform " + platform + " against its measurements");
+  page.table(scores_table(validation));
+  for (const Validation::Regret& regret : validation.regrets) page.paragraph(regret_text(regret));
+  page.chart(agreement_chart(validation));
+  page.table(worst_table(validation, 20));
+  page.heading("By benchmark");
+  page.paragraph("Dots are measured, and lines are predicted.");
+  for (const auto& chart : size_charts(validation)) page.chart(chart.second);
+  return page.html();
+}
+
+class Validate : public Command {
+ public:
+  void declare(Options& options) override {
+    job_.environment = process_environment();
+    const auto limit = [](std::optional<double>& target) {
+      return [&target](const std::string& text) { target = parse_percentage(text); };
+    };
+    measured_.declare(options);
+    add_platform_options(options, job_.machine);
+    add_selector_options(options, job_);
+    add_model_options(options, job_);
+    options.section("Output");
+    options.value("--max-median", "PERCENT", limit(most_median_), "Exit with 1 if the median error is above this");
+    options.value("--max-p90", "PERCENT", limit(most_ninetieth_), "The same for the 90th percentile");
+    options.value("--json", "FILE|-", json_file_, "Write the scores and every point");
+    options.value("--report", "FILE", page_file_, "Write a page with plots of predicted against measured");
+    options.footer("  mpiemu validate --platform mine.json --as np=64,ppn=32 osu_allreduce.txt --report errors.html");
+  }
+
+  int run() override {
+    Words inputs = measured_.paths();
+    inputs.push_back(job_.machine.platform);
+    for (const std::string& file : {json_file_, page_file_}) {
+      if (!file.empty()) require_writable(file, inputs);
+    }
+    const std::vector<study::Series> series = measured_.read(job_);
+    const Validation validation = study::validate(job_, series, report::Progress("validating").reporter());
+    if (!json_file_.empty()) write_output(json_file_, json_of(validation, job_.machine.platform));
+    if (!page_file_.empty()) write_output(page_file_, html_of(validation, job_.machine.platform));
+    if (json_file_ != "-") {
+      fmt::print("{}\n{}", scores_table(validation).text(), worst_table(validation, 5).text());
+      for (const Validation::Regret& regret : validation.regrets) fmt::print("\n{}\n", regret_text(regret));
+    }
+    const Validation::Score& all = validation.scores.back();
+    if (most_median_ && all.median > *most_median_)
+      throw Error("the median error is {}, above {}", percent(all.median), percent(*most_median_));
+    if (most_ninetieth_ && all.ninetieth > *most_ninetieth_) {
+      throw Error("the 90th percentile of the error is {}, above {}", percent(all.ninetieth),
+                  percent(*most_ninetieth_));
+    }
+    return 0;
+  }
+
+ private:
+  sim::Job job_;
+  MeasuredFiles measured_;
+  std::optional<double> most_median_;
+  std::optional<double> most_ninetieth_;
+  std::string json_file_;
+  std::string page_file_;
+};
+
+const Registration<Validate> registration("validate", "Compare a platform's predictions with measured benchmarks");
+
+}  // namespace
+}  // namespace mpiemu::cli
