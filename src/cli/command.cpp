@@ -68,6 +68,7 @@ void register_command(CommandEntry entry) {
 int execute(Command& command, const std::string& name, const std::string& summary, const Words& arguments) {
   return reporting_errors([&] {
     Options options;
+    command.arguments = arguments;
     command.declare(options);
     return parse(options, name, summary, arguments) == Parsed::answered ? 0 : command.run();
   });

@@ -13,6 +13,8 @@ class Command {
   virtual void declare(Options& options) = 0;
   // Called once the options are parsed. Returns the exit status, or throws Error.
   virtual int run() = 0;
+
+  Words arguments;  // as they were typed
 };
 
 struct CommandEntry {

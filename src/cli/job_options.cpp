@@ -99,8 +99,12 @@ void add_model_options(Options& options, sim::Job& job) {
 }
 
 void add_program_options(Options& options, sim::Job& job) {
-  options.choice("--compute", job.measure_compute, {{"measured", true}, {"none", false}},
-                 "Time the code between MPI calls (default), or count it as zero");
+  const auto set_compute = [&job](const std::string& text) {
+    job.measure_compute = text != "none";
+    job.compute_file = text == "none" || text == "measured" ? "" : text;
+  };
+  options.value("--compute", "measured|none|FILE", set_compute,
+                "Time the code between MPI calls (default), count it as zero, or reuse saved times");
   options.value(
       "--stack-size", "SIZE", [&job](const std::string& text) { job.stack_size = parse_size(text); },
       "Each rank's stack, as in 64MiB");

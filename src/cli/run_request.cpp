@@ -1,9 +1,13 @@
 #include "cli/run_request.hpp"
 
+#include <algorithm>
 #include <cstdio>
+#include <filesystem>
 
 #include "cli/job_options.hpp"
+#include "launch/call_sites.hpp"
 #include "report/json.hpp"
+#include "report/run_page.hpp"
 #include "report/summary.hpp"
 
 namespace mpiemu::cli {
@@ -21,30 +25,63 @@ void settle_rank_count(platform::MachineRequest& machine) {
   }
 }
 
-void check_outputs(const RunRequest& request) {
-  const sim::Job& job = request.job;
-  if (job.traffic_file == "-") throw Error("--traffic needs a file, since the program owns standard output");
-  Words in_use = {request.program.front(), job.machine.platform, job.machine.hostfile, job.selector};
-  for (const std::string& output : {request.json_file, job.traffic_file}) {
-    if (output.empty()) continue;
-    require_writable(output, in_use);
-    in_use.push_back(output);
-  }
-  if (!job.traffic_file.empty() && job.traffic_file == request.json_file) {
-    throw Error("--json and --traffic both name {}", job.traffic_file);
-  }
-}
-
 }  // namespace
 
-void add_run_options(Options& options, RunRequest& request) {
-  add_job_options(options, request.job);
+void add_output_options(Options& options, RunRequest& request) {
+  sim::Job& job = request.job;
+  const auto set_report = [&request](const std::string& file) {
+    request.report_file = file;
+    request.job.wants_details = true;
+  };
+  const auto set_trace = [&job](const std::string& folder) {
+    job.trace_folder = folder.substr(0, folder.find_last_not_of('/') + 1);
+  };
   options.section("Output");
   options.value("--json", "FILE|-", request.json_file,
                 "Write the result; with -, the program's own output moves to standard error");
-  options.value("--traffic", "FILE", request.job.traffic_file, "Write src,dst,messages,bytes for each pair of ranks");
+  options.value("--report", "FILE", set_report, "Write a page that shows where the time goes");
+  options.value("--timeline", "FILE", job.timeline_file, "Write every call of every rank, for Perfetto");
+  options.value("--traffic", "FILE", job.traffic_file, "Write src,dst,messages,bytes for each pair of ranks");
+  options.value("--record", "FOLDER", set_trace, "Write an OTF2 trace, for mpiemu replay");
   options.flag("-q,--quiet", request.quiet, "Print no summary");
+}
+
+void add_run_options(Options& options, RunRequest& request) {
+  add_job_options(options, request.job);
+  add_output_options(options, request);
+  options.value("--save-compute", "FILE", request.job.saved_compute_file,
+                "Write the compute times, for --compute FILE");
   options.program(request.program);
+}
+
+void check_outputs(const RunRequest& request) {
+  const sim::Job& job = request.job;
+  Words in_use = {request.program.front(), job.machine.platform, job.machine.hostfile, job.selector, job.compute_file};
+  Words outputs;
+  for (const std::string* output : {&request.json_file, &request.report_file, &job.traffic_file, &job.timeline_file,
+                                    &job.saved_compute_file, &job.trace_folder}) {
+    if (output->empty()) continue;
+    if (*output == "-" && output != &request.json_file)
+      throw Error("only --json can go to standard output, which the program owns");
+    if (std::ranges::count(outputs, *output) > 0) throw Error("two outputs both name {}", *output);
+    if (output == &job.trace_folder && std::filesystem::exists(*output))
+      throw Error("{} exists already, and a trace needs a new folder", *output);
+    require_writable(*output, in_use);
+    in_use.push_back(*output);
+    outputs.push_back(*output);
+  }
+  if (!job.saved_compute_file.empty() && !job.measure_compute)
+    throw Error("with --compute none there is no compute to save");
+}
+
+int report_on(const trace::Result& result, const RunRequest& request) {
+  if (result.completed && !request.quiet) fmt::print(stderr, "{}", report::summary(result));
+  if (launch::has_figures(result) && !request.json_file.empty()) write_output(request.json_file, report::json(result));
+  if (result.details) {
+    const std::string subject = std::filesystem::path(request.program.front()).filename();
+    write_output(request.report_file, report::run_page(result, subject, launch::describe_sites(result.details->sites)));
+  }
+  return result.exit_status;
 }
 
 int run_and_report(RunRequest request) {
@@ -52,11 +89,7 @@ int run_and_report(RunRequest request) {
   settle_rank_count(request.job.machine);
   check_outputs(request);
   if (request.json_file == "-") request.launch.output = launch::Output::standard_error;
-
-  const trace::Result result = launch::run_program(request.job, request.program, request.launch);
-  if (result.completed && !request.quiet) fmt::print(stderr, "{}", report::summary(result));
-  if (launch::has_figures(result) && !request.json_file.empty()) write_output(request.json_file, report::json(result));
-  return result.exit_status;
+  return report_on(launch::run_program(request.job, request.program, request.launch), request);
 }
 
 }  // namespace mpiemu::cli

@@ -116,23 +116,6 @@ double parse_plain_number(const std::string& text) {
   return number;
 }
 
-double parse_flops(const std::string& text) {
-  const std::map<std::string_view, double> units = {{"", 1},
-                                                    {"f", 1},
-                                                    {"flops", 1},
-                                                    {"kf", 1e3},
-                                                    {"kiloflops", 1e3},
-                                                    {"Mf", 1e6},
-                                                    {"megaflops", 1e6},
-                                                    {"Gf", 1e9},
-                                                    {"gigaflops", 1e9},
-                                                    {"Tf", 1e12},
-                                                    {"teraflops", 1e12}};
-  const auto [number, unit] = parse_quantity(text);
-  if (number == 0 || !units.contains(unit)) throw Error("expected a speed such as 2.5Gf, not '{}'", text);
-  return number * units.at(unit);
-}
-
 // "SIZE:SECONDS:SECONDS_PER_BYTE;..." as the pieces of a platform's cost. SMPI's pieces begin above their size.
 std::string parse_overheads(const std::string& text) {
   std::string pieces;
@@ -182,6 +165,23 @@ bool apply_to_platform(platform::MachineRequest& machine, const std::string& key
 }
 
 }  // namespace
+
+double parse_flops(const std::string& text) {
+  const std::map<std::string_view, double> units = {{"", 1},
+                                                    {"f", 1},
+                                                    {"flops", 1},
+                                                    {"kf", 1e3},
+                                                    {"kiloflops", 1e3},
+                                                    {"Mf", 1e6},
+                                                    {"megaflops", 1e6},
+                                                    {"Gf", 1e9},
+                                                    {"gigaflops", 1e9},
+                                                    {"Tf", 1e12},
+                                                    {"teraflops", 1e12}};
+  const auto [number, unit] = parse_quantity(text);
+  if (number == 0 || !units.contains(unit)) throw Error("expected a speed such as 2.5Gf, not '{}'", text);
+  return number * units.at(unit);
+}
 
 bool apply_smpi_setting(sim::Job& job, const std::string& key, const std::string& value) {
   if (key == "smpi/simulate-computation") {

@@ -10,4 +10,7 @@ namespace mpiemu::cli {
 // here, and throws Error if its value is malformed.
 bool apply_smpi_setting(sim::Job& job, const std::string& key, const std::string& value);
 
+// Such as "2.5Gf". Throws Error.
+double parse_flops(const std::string& text);
+
 }  // namespace mpiemu::cli

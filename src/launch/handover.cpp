@@ -29,17 +29,26 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MachineRequest, platform, overri
 
 namespace mpiemu::sim {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, machine, selector, algorithms, measure_compute, network, no_eager,
-                                                stack_size, plugins, traffic_file)
+                                                stack_size, plugins, compute_file, traffic_file, saved_compute_file,
+                                                trace_folder, timeline_file, wants_details)
 }
 
 namespace mpiemu::trace {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::RankTime, compute, transfer, waiting)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::Site, function, module, offset, calls, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::Span, start, end, in_mpi, function)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::Lane, rank, spans)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::Sizes, protocol, messages)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::Link, name, bytes, busy_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details, ranks, sites, functions, lanes, ranks_per_cell, traffic, sizes, links,
+                                   critical_path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Function, name, calls, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Protocol, name, messages, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Algorithm, collective, algorithm, calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, exit_status, completed, predicted, compute, mpi, sleep,
-                                                platform, selector, ranks, nodes, compute_measured, flow_network,
-                                                messages, bytes, functions, protocols, algorithms, settings, notes,
-                                                failure)
+                                                platform, selector, ranks, nodes, compute_mode, flow_network, messages,
+                                                bytes, functions, protocols, algorithms, settings, notes, failure,
+                                                details)
 }  // namespace mpiemu::trace
 
 namespace mpiemu::launch {

@@ -29,7 +29,10 @@ sim::Job with_absolute_paths(sim::Job job) {
   anchor(job.machine.hostfile);
   anchor(job.selector);
   for (std::string& plugin : job.plugins) anchor(plugin);
-  if (!job.traffic_file.empty()) job.traffic_file = fs::absolute(job.traffic_file);
+  anchor(job.compute_file);
+  for (std::string* output : {&job.traffic_file, &job.saved_compute_file, &job.trace_folder, &job.timeline_file}) {
+    if (!output->empty()) *output = fs::absolute(*output);
+  }
   return job;
 }
 

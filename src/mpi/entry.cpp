@@ -5,14 +5,14 @@
 
 namespace mpiemu::mpi {
 
-Entry::Entry(const rank::Function& function) {
+Entry::Entry(const rank::Function& function, const void* caller) {
   rank::Port* const port = rank::current_port();
   if (port == nullptr) {
     std::fprintf(stderr, "mpiemu: %s was called outside a rank; link the executable itself with mpicc or mpicxx\n",
                  function.name);
     std::exit(1);
   }
-  port->enter(function);
+  port->enter(function, caller);
   // It is never destroyed: messages may still be read from it when the rank has ended.
   if (port->library_state == nullptr) port->library_state = new Rank(*port);
   rank_ = static_cast<Rank*>(port->library_state);

@@ -12,7 +12,7 @@ macro(bind result name parameters body)
   endif()
   string(APPEND prototypes "${result} MPI_${name}(${listed});\n${result} PMPI_${name}(${listed});\n")
   string(APPEND bindings "${result} PMPI_${name}(${listed}) {\n  static constexpr Function function{${id}, \"MPI_${name}\"};\n"
-                         "  Entry entry(function);\n  ${body}\n}\n"
+                         "  Entry entry(function, __builtin_return_address(0));\n  ${body}\n}\n"
                          "[[gnu::weak, gnu::alias(\"PMPI_${name}\")]] decltype(PMPI_${name}) MPI_${name};\n\n")
   string(APPEND names_${state} " `MPI_${name}`")
   math(EXPR id "${id} + 1")

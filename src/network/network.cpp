@@ -42,12 +42,37 @@ class LinkNetwork final : public Network {
     queue(passage);
   }
 
+  Alone observe(const Transfer& transfer) override {
+    find_route(transfer.from, transfer.to, transfer.source);
+    Alone alone{transfer.delay + route_.distance, transfer.bytes / transfer.limit};
+    carried_.resize(links_.size());
+    for (const LinkId link : route_.links) {
+      const Bytes bytes = link < interconnect_links_ ? in_packets(transfer.bytes) : transfer.bytes;
+      carried_[link] += bytes;
+      alone.latency += links_[link].latency;
+      alone.transmission = std::max(alone.transmission, bytes / links_[link].bandwidth());
+    }
+    return alone;
+  }
+
+  std::vector<LinkUse> busiest_links(std::size_t count) override {
+    std::vector<std::pair<double, LinkId>> busy;
+    for (LinkId link = 0; link < std::ssize(carried_); ++link) {
+      if (carried_[link] > 0)
+        busy.emplace_back(-static_cast<double>(carried_[link]) / links_[link].bandwidth().bytes_per_second, link);
+    }
+    std::ranges::sort(busy);
+    std::vector<LinkUse> uses;
+    for (std::size_t at = 0; at < std::min(count, busy.size()); ++at)
+      uses.push_back({name_of(busy[at].second), carried_[busy[at].second], -busy[at].first});
+    return uses;
+  }
+
   std::vector<Hop> route(const platform::Location& from, const platform::Location& to) override {
     find_route(from, to);
     std::vector<Hop> hops;
     for (const LinkId link : route_.links) {
-      hops.push_back({link < interconnect_links_ ? topology_->link_name(link) : node_links_.link_name(link),
-                      links_[link].bandwidth(), links_[link].latency});
+      hops.push_back({name_of(link), links_[link].bandwidth(), links_[link].latency});
     }
     if (route_.distance > Time{}) hops.push_back({"distance", Rate{}, route_.distance});
     return hops;
@@ -65,6 +90,10 @@ class LinkNetwork final : public Network {
     Time outgoing{};
     Time incoming{};
   };
+
+  std::string name_of(LinkId link) const {
+    return link < interconnect_links_ ? topology_->link_name(link) : node_links_.link_name(link);
+  }
 
   void find_route(const platform::Location& from, const platform::Location& to, Source source = Source::shared_buffer) {
     route_.links.clear();
@@ -124,7 +153,8 @@ class LinkNetwork final : public Network {
   NodeLinks node_links_;
   std::vector<Adapter> adapters_;  // by node; none if their message rate is unlimited
   Flows flows_;
-  Route route_;  // of the transfer in hand, kept for its memory
+  std::vector<Bytes> carried_;  // by link, if anyone observes
+  Route route_;                 // of the transfer in hand, kept for its memory
 };
 
 }  // namespace

@@ -37,6 +37,18 @@ struct Hop {
   Time latency{};
 };
 
+// What a transfer takes on an idle network.
+struct Alone {
+  Time latency{};
+  Time transmission{};
+};
+
+struct LinkUse {
+  std::string name;
+  Bytes bytes = 0;
+  double busy_seconds = 0;
+};
+
 class Network {
  public:
   virtual ~Network() = default;
@@ -45,6 +57,10 @@ class Network {
   // Alone, it arrives after delay + the route's latency + bytes / (the least of the limit and the links' rates).
   // Transfers may overtake each other. Neither event fires inside this call.
   virtual void send(const Transfer& transfer, engine::Event* sent, engine::Event& arrived) = 0;
+
+  // For observers. It also counts the transfer towards busiest_links().
+  virtual Alone observe(const Transfer& transfer) = 0;
+  virtual std::vector<LinkUse> busiest_links(std::size_t count) = 0;
 
   virtual std::vector<Hop> route(const platform::Location& from, const platform::Location& to) = 0;
   // The links of the interconnect on that route.

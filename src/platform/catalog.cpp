@@ -26,6 +26,8 @@ std::vector<ShippedPlatform> shipped_platforms() {
   return platforms;
 }
 
+void check_override(const std::string& assignment) { read_overrides({assignment}); }
+
 ResolvedPlatform resolve_platform(const std::string& platform, const std::vector<std::string>& overrides) {
   Document document(platform, overrides);
   const Field root = document.root();

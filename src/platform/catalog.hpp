@@ -32,4 +32,7 @@ struct ResolvedPlatform {
 // Takes the `platform` and `overrides` of a MachineRequest. Throws Error.
 ResolvedPlatform resolve_platform(const std::string& platform, const std::vector<std::string>& overrides = {});
 
+// Throws Error unless KEY=VALUE names a key that platforms have.
+void check_override(const std::string& assignment);
+
 }  // namespace mpiemu::platform

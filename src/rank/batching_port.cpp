@@ -39,14 +39,23 @@ void BatchingPort::start_timing() {
   if (context_->stopwatch) context_->stopwatch->start();
 }
 
-void BatchingPort::stop_timing() {
-  if (context_->stopwatch) compute_ += from_picoseconds(context_->stopwatch->stop() * slowness_);
+void BatchingPort::stop_timing(const Function* before) {
+  std::optional<ComputeLog>& log = context_->compute_log;
+  if (!context_->stopwatch && !log) return;
+  const double time = context_->stopwatch ? context_->stopwatch->stop() : log->take(identity_.rank, before);
+  if (context_->stopwatch && log) log->add(identity_.rank, before, time);
+  compute_ += from_picoseconds(time * slowness_);
 }
 
-void BatchingPort::enter(const Function& function) {
+void BatchingPort::enter(const Function& function, const void* caller) {
   if (depth_++ > 0) return;
-  stop_timing();
+  stop_timing(&function);
   function_ = &function;
+  if (context_->sites) [[unlikely]] {
+    CallSite& site = context_->sites->try_emplace({function.id, caller}, function, caller).first->second;
+    ++site.calls;
+    function_ = &site.function;
+  }
   std::vector<CallCount>& calls = context_->calls;
   if (std::ssize(calls) <= function.id) calls.resize(function.id + 1);
   calls[function.id].function = &function;
@@ -151,11 +160,20 @@ Communicator BatchingPort::create_among(CommunicatorId parent, const Group& grou
   return *make({Kind::create_among, parent, tag, 0, group});
 }
 
+Communicator BatchingPort::assume(int key, const Group& group) {
+  return *make({Kind::assume, world_communicator, key, 0, group});
+}
+
 void BatchingPort::set_name(CommunicatorId communicator, std::string_view name) {
   post(command::Name{communicator, std::string(name)});
 }
 
 void BatchingPort::free(CommunicatorId communicator) { post(command::Free{communicator}); }
+
+Time BatchingPort::exact_time() {
+  if (!exchange_.commands.empty() && !suspended_) ask(command::Synchronize{});
+  return exchange_.now + compute_;
+}
 
 Time BatchingPort::now() {
   if (suspended_) return exchange_.now;

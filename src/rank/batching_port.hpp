@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+
+#include "rank/compute_log.hpp"
 #include "rank/exchange.hpp"
 #include "rank/host.hpp"
 #include "rank/stopwatch.hpp"
@@ -11,11 +14,19 @@ struct CallCount {
   Count calls = 0;
 };
 
+struct CallSite {
+  Function function;  // a copy, whose address stands for the site
+  const void* caller = nullptr;
+  Count calls = 0;
+};
+
 // What the ports in one process share.
 struct PortContext {
   Host* host = nullptr;
-  std::optional<Stopwatch> stopwatch;  // absent if compute counts as zero
-  std::vector<CallCount> calls;        // by Function::id
+  std::optional<Stopwatch> stopwatch;     // absent if compute counts as zero
+  std::vector<CallCount> calls;           // by Function::id
+  std::optional<ComputeLog> compute_log;  // written if there is a stopwatch, and otherwise read
+  std::optional<std::map<std::pair<int, const void*>, CallSite>> sites;
 };
 
 // The rank's side of the port. It writes commands, with the compute time between them, and gives way to the simulator
@@ -30,7 +41,7 @@ class BatchingPort final : public Port {
   const Exchange& exchange() const { return exchange_; }
 
   const Identity& identity() const override { return identity_; }
-  void enter(const Function& function) override;
+  void enter(const Function& function, const void* caller) override;
   void leave() override;
   const Function* latest_function() const override { return function_; }
   bool inside_function() const override { return depth_ > 0; }
@@ -48,22 +59,28 @@ class BatchingPort final : public Port {
   Communicator duplicate(CommunicatorId parent) override;
   std::optional<Communicator> create(CommunicatorId parent, const Group& group) override;
   Communicator create_among(CommunicatorId parent, const Group& group, int tag) override;
+  Communicator assume(int key, const Group& group) override;
   void set_name(CommunicatorId communicator, std::string_view name) override;
   void free(CommunicatorId communicator) override;
 
   Time now() override;
   void sleep(Time duration) override;
+  void work(Time duration) override { compute_ += from_picoseconds(static_cast<double>(duration.count()) * slowness_); }
   void initialize() override;
   void finalize() override;
   [[noreturn]] void fail(int status, std::string_view message) override;
   void begin() override { start_timing(); }
   [[noreturn]] void end(int status) override;
 
+  // For observers, inside a call: the time, without the cost of reading a clock, and the last that was handed back.
+  Time exact_time();
+  Time known_time() const { return exchange_.now; }
+
  private:
   class Untimed;
 
   void start_timing();
-  void stop_timing();
+  void stop_timing(const Function* before = nullptr);
   RequestId new_request();
   template <typename What>
   void post(What&& what);

@@ -38,12 +38,12 @@ struct Probe {
   bool claim;
 };
 struct MakeCommunicator {
-  enum class Kind : std::uint8_t { split, duplicate, create, create_among };
+  enum class Kind : std::uint8_t { split, duplicate, create, create_among, assume };
   Kind kind;
   CommunicatorId parent;
-  int colour = 0;  // the tag of create_among
+  int colour = 0;  // the tag of create_among, or the key of assume
   int key = 0;
-  Group group;  // of create_among
+  Group group;  // of those two
 };
 struct Name {
   CommunicatorId communicator;

@@ -94,7 +94,7 @@ class Port {
   virtual const Identity& identity() const = 0;
 
   // Every MPI call lies between these, and the time outside them is the program's compute time. They nest.
-  virtual void enter(const Function& function) = 0;
+  virtual void enter(const Function& function, const void* caller) = 0;
   virtual void leave() = 0;
   // The outermost call in progress, or else the last one; null before the first.
   virtual const Function* latest_function() const = 0;
@@ -123,6 +123,8 @@ class Port {
   virtual std::optional<Communicator> create(CommunicatorId parent, const Group& group) = 0;
   // Collective over the group alone, which this rank is in.
   virtual Communicator create_among(CommunicatorId parent, const Group& group, int tag) = 0;
+  // For a replay: the communicator that all who give this key get, at no cost.
+  virtual Communicator assume(int key, const Group& group) = 0;
   // The name that messages use for a communicator.
   virtual void set_name(CommunicatorId communicator, std::string_view name) = 0;
   virtual void free(CommunicatorId communicator) = 0;
@@ -130,6 +132,8 @@ class Port {
   // These may be called outside MPI too.
   virtual Time now() = 0;
   virtual void sleep(Time duration) = 0;
+  // Computes for as long as this takes on the host.
+  virtual void work(Time duration) = 0;
 
   // MPI_Init and MPI_Finalize. Finalizing waits for every rank, and meanwhile completes this rank's sends.
   virtual void initialize() = 0;

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "report/findings.hpp"
+
 namespace mpiemu::report {
 namespace {
 
@@ -46,7 +48,7 @@ std::string json(const trace::Result& result) {
       {"nodes", result.nodes},
       {"platform", result.platform},
       {"selector", result.selector},
-      {"compute", result.compute_measured ? "measured" : "none"},
+      {"compute", result.compute_mode},
       {"network", result.flow_network ? "flow" : "hybrid"},
       {"messages", result.messages},
       {"bytes", result.bytes},
@@ -56,6 +58,12 @@ std::string json(const trace::Result& result) {
       {"settings", result.settings},
       {"notes", result.notes},
   };
+  if (result.details) {
+    for (std::size_t at = 0; at < trace::Details::part_names.size(); ++at) {
+      document["critical_path_seconds"][trace::Details::part_names[at]] = result.details->critical_path[at];
+    }
+    document["findings"] = findings(result);
+  }
   if (!result.completed) {
     document["stopped_at_seconds"] = to_seconds(result.predicted);
     document["failure"] = result.failure;

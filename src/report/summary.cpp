@@ -33,7 +33,7 @@ std::string share(Time part, const trace::Result& result) {
 
 std::string model(const trace::Result& result) {
   return fmt::format("platform {}, selector {}, compute {}, network {}", result.platform, result.selector,
-                     result.compute_measured ? "measured" : "none", result.flow_network ? "flow" : "hybrid");
+                     result.compute_mode, result.flow_network ? "flow" : "hybrid");
 }
 
 std::string mean_rank(const trace::Result& result) {

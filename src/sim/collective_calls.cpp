@@ -120,6 +120,11 @@ bool RankDriver::start_creation(const MakeCommunicator& command) {
 }
 
 bool RankDriver::execute(MakeCommunicator& command) {
+  if (command.kind == MakeCommunicator::Kind::assume) {
+    exchange().made = {world_->communicators.assume(command.colour, command.group), command.group,
+                       *command.group.rank_of(rank_)};
+    return true;
+  }
   if (is_new_) is_creating_ = start_creation(command);
   if (is_new_ || is_creating_) return false;
   const CollectiveRun::Part& part = creation_->part();

@@ -47,6 +47,13 @@ void Communicators::prepare_for_collectives(Communicator& communicator) {
   communicator.stack = selection_->stack_for(communicator.shape.emplace(nodes));
 }
 
+rank::CommunicatorId Communicators::assume(int key, const rank::Group& group) {
+  static constexpr rank::Function origin{0, "the trace"};
+  const auto [entry, is_new] = assumed_.try_emplace(key, next_id_);
+  if (is_new) add(group, &origin);
+  return entry->second;
+}
+
 void Communicators::release(rank::CommunicatorId id) {
   if (--others_.at(id)->holders == 0) others_.erase(id);
 }

@@ -81,6 +81,7 @@ class Communicators {
   // The communicator that a group's ranks are making among themselves.
   const std::shared_ptr<Communicator>& among(const rank::command::MakeCommunicator& request,
                                              const rank::Function* function);
+  rank::CommunicatorId assume(int key, const rank::Group& group);
 
  private:
   struct Gathering {
@@ -99,6 +100,7 @@ class Communicators {
   std::unordered_map<int, std::shared_ptr<Communicator>> selves_;
   std::unordered_map<rank::CommunicatorId, std::shared_ptr<Communicator>> others_;
   std::unordered_multimap<int, Gathering> gatherings_;  // by the group's first rank
+  std::unordered_map<int, rank::CommunicatorId> assumed_;
   rank::CommunicatorId next_id_ = rank::self_communicator + 1;
 };
 

@@ -16,7 +16,13 @@ struct Job {
   bool no_eager = false;  // every standard send waits for its receive
   Bytes stack_size = 0;   // 0 for the host's default
   std::vector<std::string> plugins;
-  std::string traffic_file;  // CSV to write, if any
+  std::string compute_file;  // compute times to use in place of measuring them
+  // What to write, if anything.
+  std::string traffic_file;
+  std::string saved_compute_file;
+  std::string trace_folder;
+  std::string timeline_file;
+  bool wants_details = false;
   Environment environment;
 };
 

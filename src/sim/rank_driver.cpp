@@ -76,11 +76,13 @@ void RankDriver::begin(const rank::Command& command) {
   if (command.compute == Time{}) return;
   processor_->spend(command.compute);
   crew_->compute_seconds += to_seconds(command.compute);
+  world_->spent(rank_, nullptr, mark_, processor_->clock());
   mark_ = processor_->clock();
 }
 
 void RankDriver::charge_time() {
   const Time now = processor_->clock();
+  world_->spent(rank_, charged_, mark_, now);
   const double seconds = to_seconds(now - std::exchange(mark_, now));
   if (charged_ == nullptr) {
     crew_->sleep_seconds += seconds;
@@ -271,7 +273,9 @@ bool RankDriver::execute(Initialize& /*command*/) {
 }
 
 void RankDriver::reach_the_end() {
-  if (stage_ >= Stage::finalizing || --crew_->unfinished > 0) return;
+  if (stage_ >= Stage::finalizing) return;
+  if (world_->analysis) world_->analysis->finished(rank_, processor_->clock());
+  if (--crew_->unfinished > 0) return;
   for (int rank = 0; rank < world_->size(); ++rank) world_->transport.processor(rank).wake();
 }
 

@@ -27,7 +27,7 @@ class RankDriver final : transport::Program, transport::Owner, engine::Event {
  public:
   RankDriver(World& world, Crew& crew, int rank, double slowness);
 
-  rank::Port& port() { return port_; }
+  rank::BatchingPort& port() { return port_; }
   bool has_ended() const { return stage_ == Stage::ended; }
   // When it ended, or began the command that it is in.
   Time time_reached() const { return mark_; }

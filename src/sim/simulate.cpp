@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "platform/quantity.hpp"
 #include "sim/function_host.hpp"
+#include "sim/observers/recording_port.hpp"
 #include "sim/rank_driver.hpp"
 
 namespace mpiemu::sim {
@@ -86,17 +87,54 @@ void add_outcome(const World& world, const Crew& crew, const std::deque<RankDriv
     result.failure += "\n  " + sizes->second;
 }
 
+rank::PortContext ports_for(const Job& job, rank::Host& host, int ranks) {
+  rank::PortContext ports{.host = &host};
+  if (!job.compute_file.empty()) {
+    ports.compute_log.emplace(job.compute_file, ranks);
+  } else if (job.measure_compute) {
+    ports.stopwatch.emplace();
+    if (!job.saved_compute_file.empty()) ports.compute_log.emplace(ranks);
+  }
+  if (job.wants_details) ports.sites.emplace();
+  return ports;
+}
+
+void add_notes(World& world, const Crew& crew) {
+  if (crew.spinning.skipped) {
+    world.notes["spinning"] = "long polling loops were fast-forwarded, so they made fewer calls than they would";
+  }
+  if (const Count strays = crew.ports.compute_log ? crew.ports.compute_log->strays() : 0; strays > 0) {
+    world.notes["strays"] =
+        fmt::format("{} calls were not those whose compute times were saved, and got another's", strays);
+  }
+}
+
+void write_observations(World& world, const Crew& crew, trace::Result& result) {
+  const Job& job = world.job;
+  if (world.traffic) write_file(job.traffic_file, world.traffic->csv());
+  if (world.timeline) world.timeline->close();
+  if (!result.completed) return;
+  if (crew.ports.compute_log && !job.saved_compute_file.empty())
+    write_file(job.saved_compute_file, crew.ports.compute_log->text());
+  if (world.analysis) result.details = world.analysis->details(crew.ports, *world.network, result.predicted);
+}
+
 }  // namespace
 
 trace::Result simulate(const Job& job, rank::Host& host) {
   World world(job, host);
-  Crew crew{.ports = {.host = &host}, .unfinished = world.size()};
-  if (job.measure_compute) crew.ports.stopwatch.emplace();
-
+  Crew crew{.ports = ports_for(job, host, world.size()), .unfinished = world.size()};
   std::deque<RankDriver> drivers;
   std::vector<rank::Port*> ports;
   for (const double slowness : slowness_of_ranks(world.machine)) {
     ports.push_back(&drivers.emplace_back(world, crew, static_cast<int>(ports.size()), slowness).port());
+  }
+  std::optional<trace::Otf2Writer> recording;
+  std::deque<RecordingPort> recorders;
+  if (!job.trace_folder.empty()) {
+    recording.emplace(job.trace_folder, world.size(), world.platform().node.core_speed);
+    for (int rank = 0; rank < world.size(); ++rank)
+      ports[rank] = &recorders.emplace_back(drivers[rank].port(), *recording);
   }
   host.create(ports, job.stack_size);
   world.events.run();
@@ -107,15 +145,16 @@ trace::Result simulate(const Job& job, rank::Host& host) {
                        .selector = world.selector,
                        .ranks = world.size(),
                        .nodes = static_cast<int>(std::ranges::count(holds_a_rank, true)),
-                       .compute_measured = job.measure_compute,
+                       .compute_mode = !job.compute_file.empty() ? "reused"
+                                       : job.measure_compute     ? "measured"
+                                                                 : "none",
                        .flow_network = job.network == network::Mode::flow};
-  if (crew.spinning.skipped) {
-    world.notes["spinning"] = "long polling loops were fast-forwarded, so they made fewer calls than they would";
-  }
+  add_notes(world, crew);
   add_times(crew, result);
   add_models(world, result);
   add_outcome(world, crew, drivers, result);
-  if (world.traffic) write_file(job.traffic_file, world.traffic->csv());
+  write_observations(world, crew, result);
+  if (recording && result.completed) recording->close();
   return result;
 }
 

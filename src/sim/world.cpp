@@ -30,6 +30,8 @@ World::World(const Job& request, rank::Host& ranks_host)
       selection({selector, job.algorithms, job.environment, size(), platform().collective_hardware.has_value()}),
       communicators(machine, selection) {
   if (!job.traffic_file.empty()) traffic.emplace();
+  if (!job.timeline_file.empty()) timeline.emplace(job.timeline_file, size());
+  if (job.wants_details) transport.set_observer(&analysis.emplace(size()));
 }
 
 Time World::hardware_time(Collective collective, Bytes bytes) {

@@ -3,6 +3,8 @@
 #include "rank/host.hpp"
 #include "sim/communicator.hpp"
 #include "sim/job.hpp"
+#include "sim/observers/analysis.hpp"
+#include "trace/timeline.hpp"
 #include "trace/traffic.hpp"
 #include "transport/transport.hpp"
 
@@ -32,6 +34,12 @@ class World final : transport::RankMemory, engine::Event {
     transport.send(posting, counted);
   }
 
+  // A null function stands for compute or sleep.
+  void spent(int rank, const rank::Function* function, Time start, Time end) {
+    if (analysis && end > start) analysis->spent(rank, function, start, end);
+    if (timeline && end > start) timeline->add(rank, function != nullptr ? function->name : "compute", start, end);
+  }
+
   // What the network's own hardware takes for a collective. Throws Error if it has none.
   Time hardware_time(Collective collective, Bytes bytes);
 
@@ -49,6 +57,8 @@ class World final : transport::RankMemory, engine::Event {
   Communicators communicators;
 
   std::optional<trace::Traffic> traffic;
+  std::optional<Analysis> analysis;
+  std::optional<trace::Timeline> timeline;
   std::optional<Failure> failure;
   std::map<std::string, std::string> notes;  // one on each subject
 

@@ -1,5 +1,5 @@
 find_package(Eigen3 REQUIRED)
-mpiemu_library(study PUBLIC mpiemu-sim mpiemu-launcher PRIVATE nlohmann_json::nlohmann_json Eigen3::Eigen)
+mpiemu_library(study PUBLIC mpiemu-sim mpiemu-launcher mpiemu-report PRIVATE nlohmann_json::nlohmann_json Eigen3::Eigen)
 # Optimising regular expressions and matrices would triple the time to compile them, and they do little work.
 set_source_files_properties(calibration/least_squares.cpp measured/columns.cpp measured/tables.cpp
                             PROPERTIES COMPILE_OPTIONS -O1)

@@ -186,7 +186,8 @@ class Calibrator {
       unknowns_.push_back({key, kind, start});
   }
 
-  // They start from even shares inside a node, and from a network whose time is mostly latency.
+  // They start from even shares inside a node, and from a network whose time is mostly latency. A protocol packet
+  // starts at what sending an empty message costs.
   void list_unknowns() {
     using enum Unknown::Kind;
     std::vector<Distance> inside;
@@ -201,13 +202,18 @@ class Calibrator {
                            &PathGuesses::send_growth_weight, paths});
       unknowns_.push_back({where + ": the receiver's growth with size / the latency's", share, growth_weight,
                            &PathGuesses::receive_growth_weight, paths});
+      unknowns_.push_back({where + ": control overhead / empty message", share, weight / (1 + 2 * weight),
+                           &PathGuesses::control_share, paths});
       unknowns_.push_back(
-          {where + ": control overhead / empty message", share, weight / 5, &PathGuesses::control_share, paths});
-      unknowns_.push_back(
-          {where + ": rendezvous set-up / empty message", share, 1, &PathGuesses::rendezvous_setup, paths});
+          {where + ": rendezvous set-up / the curve's hint", share, 1, &PathGuesses::setup_factor, paths});
     };
     if (paths_.contains(Distance::other_node)) {
       add_shares("between nodes", {Distance::other_node}, 0.2, 0.5);
+      unknowns_.push_back({"between nodes: a node's bandwidth beyond one transfer's",
+                           addend,
+                           0,
+                           &PathGuesses::further_links,
+                           {Distance::other_node}});
       add_key("network.message_rate", frequency, 1 / to_seconds(base_.network.message_gap));
     }
     if (inside.empty()) return;

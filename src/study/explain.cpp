@@ -15,17 +15,17 @@ using Mode = MessageCase::Mode;
 constexpr int warm_up_messages = 32;
 
 // Two ranks that do nothing but poll, and whose messages have no payload.
-class Pair final : transport::RankMemory, transport::Owner {
+class Pair final : transport::RankMemory, transport::Owner, public transport::Observer {
  public:
   Pair(const sim::Job& job, const platform::Machine& machine)
       : network(network::make_network(events, machine.platform, job.network)),
         transport(events, *network, machine, job.environment, *this) {}
 
   transport::Choice exchange(const MessageCase& message, bool synchronous) {
-    const transport::Posting receive{{message.from, message.to}, {.size = message.bytes}, this, receiving};
-    transport::SendPosting send{receive, 0, synchronous, message.mode == Mode::send || message.mode == Mode::ssend,
-                                message.mode == Mode::collective};
-    send.ticket = sending;
+    const transport::Posting receive{{message.from, message.to}, {.size = message.bytes}, this};
+    const transport::SendPosting send{receive, 0, synchronous,
+                                      message.mode == Mode::send || message.mode == Mode::ssend,
+                                      message.mode == Mode::collective};
     for (const int rank : {message.from, message.to}) transport.processor(rank).set_polling(true);
     transport.receive(receive);
     const transport::Choice choice = transport.send(send);
@@ -33,29 +33,32 @@ class Pair final : transport::RankMemory, transport::Owner {
     return choice;
   }
 
-  enum Ticket : std::uint8_t { sending, receiving };
   engine::EventQueue events;
   std::unique_ptr<network::Network> network;
   transport::Transport transport;
-  std::array<Time, 2> completion{};
+  std::array<Time, 2> completion{};  // by side
+  std::vector<LoggedStep> log;
+  std::size_t steps_before_delivery = 0;
 
  private:
-  void completed(int ticket, const transport::Receipt& /*receipt*/) override { completion[ticket] = events.now(); }
+  void stepped(const transport::Message& /*message*/, const LoggedStep& step) override { log.push_back(step); }
+  void completed(const transport::Message& /*message*/, transport::Side side, Time now) override {
+    completion[static_cast<std::size_t>(side)] = now;
+    if (side == transport::Side::receiver) steps_before_delivery = log.size();
+  }
+  void completed(int /*ticket*/, const transport::Receipt& /*receipt*/) override {}
   const std::byte* view(int /*rank*/, Address /*address*/, Bytes /*bytes*/) override { return nullptr; }
   void write(int /*rank*/, Address /*address*/, const std::byte* /*data*/, Bytes /*bytes*/) override {}
 };
 
 // Walks back from the delivery through the steps that each ended as the next began.
-void sort_steps(const std::vector<LoggedStep>& log, Time start, Explanation& explanation) {
+void sort_steps(const Pair& pair, Time start, Explanation& explanation) {
   Time reached = explanation.received;
-  bool is_before_delivery = false;
-  for (auto step = log.rbegin(); step != log.rend(); ++step) {
-    LoggedStep shifted = *step;
+  for (std::size_t at = pair.log.size(); at-- > 0;) {
+    LoggedStep shifted = pair.log[at];
     shifted.start -= start;
     shifted.end -= start;
-    is_before_delivery |= step->what == transport::receive_completes;
-    if (step->what == transport::receive_completes || step->what == transport::send_completes) continue;
-    const bool leads_there = is_before_delivery && shifted.end == reached;
+    const bool leads_there = at < pair.steps_before_delivery && shifted.end == reached;
     if (leads_there) reached = shifted.start;
     (leads_there ? explanation.steps : explanation.beside).push_back(shifted);
   }
@@ -80,8 +83,7 @@ Explanation explain(const sim::Job& job, const MessageCase& message) {
   const bool synchronous = message.mode == Mode::ssend || (job.no_eager && message.mode != Mode::collective);
   for (int sent = 0; sent < warm_up_messages && !message.first; ++sent) pair.exchange(message, synchronous);
 
-  std::vector<LoggedStep> log;
-  pair.transport.log_steps(&log);
+  pair.transport.set_observer(&pair);
   const Time start = pair.events.now();
   const transport::Choice choice = pair.exchange(message, synchronous);
 
@@ -97,9 +99,9 @@ Explanation explain(const sim::Job& job, const MessageCase& message) {
                           .protocol = machine.platform.path(distance).protocol,
                           .choice = choice,
                           .settings = {settings.begin(), settings.end()},
-                          .received = pair.completion[Pair::receiving] - start,
-                          .sent = pair.completion[Pair::sending] - start};
-  sort_steps(log, start, explanation);
+                          .received = pair.completion[1] - start,
+                          .sent = pair.completion[0] - start};
+  sort_steps(pair, start, explanation);
   return explanation;
 }
 

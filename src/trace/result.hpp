@@ -1,9 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "base/units.hpp"
+#include "trace/details.hpp"
 
 namespace mpiemu::trace {
 
@@ -36,8 +37,8 @@ struct Result {
   std::string platform;
   std::string selector;
   int ranks = 0;
-  int nodes = 0;  // that hold a rank
-  bool compute_measured = true;
+  int nodes = 0;             // that hold a rank
+  std::string compute_mode;  // measured, none, reused or recorded
   bool flow_network = false;
 
   Count messages = 0;
@@ -48,6 +49,7 @@ struct Result {
   std::vector<std::string> settings;  // environment variables that changed the model, as NAME=VALUE
   std::vector<std::string> notes;
   std::string failure;  // why the run did not complete; it may have several lines
+  std::optional<Details> details;
 };
 
 }  // namespace mpiemu::trace

@@ -23,9 +23,14 @@ Message::Message(Transport& transport, const SendPosting& posting)
       ticket_(posting.ticket),
       context_(posting.envelope.context),
       tag_(posting.envelope.tag),
-      sender_label_(posting.sender_label) {}
+      sender_label_(posting.sender_label) {
+  if (transport.observer_ != nullptr) [[unlikely]]
+    transport.observer_->posted(*this, transport.events_->now());
+}
 
 Message::~Message() {
+  if (transport_->observer_ != nullptr) [[unlikely]]
+    transport_->observer_->gone(*this);
   if (kept_payload_ != nullptr) Recycled::operator delete(kept_payload_, bytes);
 }
 
@@ -47,7 +52,8 @@ void Message::release_sender() {
     kept_payload_ = static_cast<std::byte*>(Recycled::operator new(bytes));
     std::memcpy(kept_payload_, payload, bytes);
   }
-  log(LoggedStep::Place::sender, send_completes, 0, transport_->events_->now());
+  if (transport_->observer_ != nullptr) [[unlikely]]
+    transport_->observer_->completed(*this, Side::sender, transport_->events_->now());
   std::exchange(owner_, nullptr)->completed(ticket_, {.bytes = bytes});
 }
 
@@ -57,14 +63,9 @@ void Message::deliver() {
   const Bytes fitting = std::min(bytes, receive->buffer.size);
   transport_->wrote(destination, {receive->buffer.space, receive->buffer.address, fitting});
   if (receive->packed) transport_->processor(destination).spend(fitting / transport_->platform().node.pack_rate);
-  log(LoggedStep::Place::receiver, receive_completes, 0, transport_->events_->now());
+  if (transport_->observer_ != nullptr) [[unlikely]]
+    transport_->observer_->completed(*this, Side::receiver, transport_->events_->now());
   receive->owner->completed(receive->ticket, {sender_label_, tag_, bytes, fitting < bytes});
-}
-
-void Message::log(LoggedStep::Place place, const char* what, Bytes size, Time start) const {
-  if (transport_->log_ != nullptr) [[unlikely]] {
-    transport_->log_->push_back({place, what, size, start, transport_->events_->now()});
-  }
 }
 
 void Work::await_suspend(std::coroutine_handle<> journey) {
@@ -96,12 +97,19 @@ bool Work::hold(Time delay, engine::Event& done) {
       transfer.limit = *m.path->cold_bandwidth;
     }
   }
+  if (transport.observer_ != nullptr) [[unlikely]]
+    transmission_ = transport.network_->observe(transfer).transmission;
   transport.network_->send(transfer, nullptr, done);
   return true;
 }
 
 void Work::finish() {
-  message_->log(side_ == Side::sender ? LoggedStep::Place::sender : LoggedStep::Place::receiver, what_, 0, asked_);
+  if (const Transport& transport = *message_->transport_; transport.observer_ != nullptr) [[unlikely]] {
+    const auto place = side_ == Side::sender ? LoggedStep::Place::sender : LoggedStep::Place::receiver;
+    transport.observer_->stepped(
+        *message_,
+        {place, what_, 0, asked_, transport.events_->now(), std::max(began, asked_), {duration, transmission_}});
+  }
   journey_.resume();
 }
 
@@ -115,12 +123,15 @@ void Packet::await_suspend(std::coroutine_handle<> journey) {
     const auto [from, to] = to_ == Side::receiver ? std::pair(message.source, message.destination)
                                                   : std::pair(message.destination, message.source);
     if (std::exchange(transport.endpoints_[to].last_local_sender, from) != from) latency += message.path->sender_change;
+    alone_.latency = latency;
     if (releases_sender_) message.release_sender();
     return transport.events_->schedule(asked_ + latency, *this);
   }
   network::Transfer transfer{transport.location(message.source), transport.location(message.destination), bytes_,
                              message.path->bandwidth, latency};
   if (to_ == Side::sender) std::swap(transfer.from, transfer.to);
+  if (transport.observer_ != nullptr) [[unlikely]]
+    alone_ = transport.network_->observe(transfer);
   transport.network_->send(transfer, releases_sender_ ? static_cast<engine::Event*>(&message) : nullptr, *this);
 }
 
@@ -131,8 +142,10 @@ void Packet::fire() {
 }
 
 void Packet::await_resume() const {
-  message_->log(to_ == Side::sender ? LoggedStep::Place::to_sender : LoggedStep::Place::to_receiver, what_, bytes_,
-                asked_);
+  if (const Transport& transport = *message_->transport_; transport.observer_ != nullptr) [[unlikely]] {
+    const auto place = to_ == Side::sender ? LoggedStep::Place::to_sender : LoggedStep::Place::to_receiver;
+    transport.observer_->stepped(*message_, {place, what_, bytes_, asked_, transport.events_->now(), asked_, alone_});
+  }
 }
 
 bool Match::await_ready() const {

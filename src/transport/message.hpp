@@ -17,18 +17,17 @@ struct PostedReceive;
 
 enum class Side : std::uint8_t { sender, receiver };
 
-// One thing that happened to a message, for `mpiemu explain` and for tests.
+// One thing that happened to a message, for observers.
 struct LoggedStep {
   enum class Place : std::uint8_t { sender, receiver, to_receiver, to_sender };
   Place place = Place::sender;
   std::string_view what;
   Bytes bytes = 0;  // of a packet
-  Time start{};
+  Time start{};     // when it was asked for
   Time end{};
+  Time began{};          // later, if its processor was busy
+  network::Alone alone;  // of work, the latency is its length before any reading
 };
-
-inline constexpr const char* send_completes = "send completes";
-inline constexpr const char* receive_completes = "receive completes";
 
 // Awaited, it keeps one side's processor busy.
 class [[nodiscard]] Work final : public Task {
@@ -66,6 +65,7 @@ class [[nodiscard]] Work final : public Task {
   const char* what_;
   std::coroutine_handle<> journey_;
   Time asked_{};
+  Time transmission_{};
   Bytes reading_ = 0;
   Side side_;
   bool needs_poll_;
@@ -102,6 +102,7 @@ class [[nodiscard]] Packet final : public engine::Event {
   std::coroutine_handle<> journey_;
   Time asked_{};
   std::optional<Time> latency_;
+  network::Alone alone_;
   Bytes bytes_;
   Side to_;
   bool is_envelope_;
@@ -172,7 +173,6 @@ class Message final : public Recycled, public ListHook<PeerOrder>, public ListHo
   ~Message();
   void fire() override { release_sender(); }
   void store_payload();
-  void log(LoggedStep::Place place, const char* what, Bytes size, Time start) const;
   Processor*& processor(Side side) { return processors_[static_cast<std::size_t>(side)]; }
 
   Transport* transport_;

@@ -30,6 +30,7 @@ bool Processor::begin(Task& task) {
   ++tasks_begun_;
   const Time now = events_->now();
   const Time start = std::max({free_at_, polling_since_, now - task.head_start});
+  task.began = start;
   const Time end = std::max(now, start + task.duration);
   if (!task.hold(end - now, *this)) {
     if (end == now && awake_) return false;

@@ -12,6 +12,7 @@ class Task {
   Time duration{};
   // How long before it was asked for the task may have begun, had the processor been polling with nothing to do.
   Time head_start{};
+  Time began{};  // set by the processor
 
   // A task whose length is not known beforehand starts what it waits for, has `done` fired, and returns true.
   virtual bool hold(Time /*delay*/, engine::Event& /*done*/) { return false; }

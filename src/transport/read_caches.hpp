@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <utility>
 #include <vector>
 
+#include "base/fingerprint.h"
 #include "transport/posting.hpp"
 
 namespace mpiemu::transport {
@@ -43,7 +43,7 @@ class ReadCaches {
     int owner = -1;
     Address address = 0;
     Bytes size = 0;
-    std::uint64_t fingerprint = 0;
+    std::uint64_t contents = 0;
     bool operator==(const Reading&) const = default;
   };
   struct Rank {
@@ -52,17 +52,6 @@ class ReadCaches {
     std::size_t writes = 0;
     std::array<Buffer, 4> written;  // the latest
   };
-
-  // Of 16 words spread over the buffer, its first and last among them.
-  static std::uint64_t fingerprint(const std::byte* payload, Bytes size) {
-    std::uint64_t hash = 0;
-    for (Bytes sample = 0; sample < 16 && payload != nullptr && size >= 8; ++sample) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, payload + (size - 8) * sample / 15, sizeof word);
-      hash = (hash + word) * 0x9E3779B97F4A7C15;
-    }
-    return hash;
-  }
 
   std::vector<Rank> ranks_;
 };

@@ -62,6 +62,8 @@ Choice Transport::send(const SendPosting& posting, bool counted) {
 
   const Choice choice = carrier.protocol->carry(message);
   if (counted) {
+    if (observer_ != nullptr) [[unlikely]]
+      observer_->carried(message, choice);
     auto tally = std::ranges::find(carrier.tallies, choice.name, &Tally::choice);
     if (tally == carrier.tallies.end()) tally = carrier.tallies.insert(tally, {choice.name, 0, 0});
     ++tally->messages;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "transport/mailbox.hpp"
-#include "transport/protocol.hpp"
+#include "transport/observer.hpp"
 #include "transport/read_caches.hpp"
 
 namespace mpiemu::transport {
@@ -47,8 +47,7 @@ class Transport {
   // The library has written to a buffer of this rank, so no other has it in its cache.
   void wrote(int rank, const Buffer& buffer) { caches_.wrote(rank, buffer); }
 
-  // From now on, every step of every message is added to the log.
-  void log_steps(std::vector<LoggedStep>* log) { log_ = log; }
+  void set_observer(Observer* observer) { observer_ = observer; }
   std::vector<ProtocolUse> protocols_used() const;
   const SettingsReport& settings() const { return settings_; }
 
@@ -90,7 +89,7 @@ class Transport {
   network::Network* network_;
   const platform::Machine* machine_;
   RankMemory* memory_;
-  std::vector<LoggedStep>* log_ = nullptr;
+  Observer* observer_ = nullptr;
   std::vector<Endpoint> endpoints_;
   std::vector<Processor> progress_threads_;
   ReadCaches caches_{0};

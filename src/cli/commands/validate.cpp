@@ -1,8 +1,11 @@
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands/measured_options.hpp"
 #include "report/page.hpp"
 #include "report/progress.hpp"
+#include "report/trace_agreement.hpp"
+#include "study/replay.hpp"
 
 namespace mpiemu::cli {
 namespace {
@@ -82,6 +85,17 @@ std::string html_of(const Validation& validation, const std::string& platform) {
   return page.html();
 }
 
+report::TraceAgreement agreement_of(const study::Replay& replay) {
+  report::TraceAgreement agreement{
+      replay.result.platform,
+      {"the whole run", 0, 0, to_seconds(replay.recorded), to_seconds(replay.result.predicted)}};
+  for (const auto& [key, tally] : replay.calls) {
+    agreement.calls.push_back({key.first, key.second == 0 ? 0 : Bytes{1} << (key.second - 1), tally.calls,
+                               tally.recorded / replay.result.ranks, tally.predicted / replay.result.ranks});
+  }
+  return agreement;
+}
+
 class Validate : public Command {
  public:
   void declare(Options& options) override {
@@ -91,6 +105,7 @@ class Validate : public Command {
     };
     measured_.declare(options);
     add_platform_options(options, job_.machine);
+    add_placement_options(options, job_.machine);
     add_selector_options(options, job_);
     add_model_options(options, job_);
     options.section("Output");
@@ -98,7 +113,9 @@ class Validate : public Command {
     options.value("--max-p90", "PERCENT", limit(most_ninetieth_), "The same for the 90th percentile");
     options.value("--json", "FILE|-", json_file_, "Write the scores and every point");
     options.value("--report", "FILE", page_file_, "Write a page with plots of predicted against measured");
-    options.footer("  mpiemu validate --platform mine.json --as np=64,ppn=32 osu_allreduce.txt --report errors.html");
+    options.footer(
+        "  mpiemu validate --platform mine.json --as np=64,ppn=32 osu_allreduce.txt --report errors.html\n"
+        "  mpiemu validate --platform mine.json --ppn 32 app.trace");
   }
 
   int run() override {
@@ -106,6 +123,13 @@ class Validate : public Command {
     inputs.push_back(job_.machine.platform);
     for (const std::string& file : {json_file_, page_file_}) {
       if (!file.empty()) require_writable(file, inputs);
+    }
+    if (inputs.size() == 2 && (inputs[0].ends_with(".otf2") || std::filesystem::is_directory(inputs[0])))
+      return validate_trace(inputs[0]);
+    const platform::MachineRequest& machine = job_.machine;
+    if (machine.nodes || machine.ranks_per_node || machine.map_by != platform::MapBy::core ||
+        !machine.hostfile.empty()) {
+      throw Error("a benchmark's placement goes in its labels, as in --as nodes=2,map-by=socket");
     }
     const std::vector<study::Series> series = measured_.read(job_);
     const Validation validation = study::validate(job_, series, report::Progress("validating").reporter());
@@ -126,6 +150,21 @@ class Validate : public Command {
   }
 
  private:
+  int validate_trace(const std::string& path) {
+    job_.machine.ranks = 0;
+    const study::Replay replay = study::replay(job_, *trace::open_trace(path, 1), /*compares_calls=*/true);
+    if (!replay.result.completed) throw Error("{}", replay.result.failure);
+    const report::TraceAgreement agreement = agreement_of(replay);
+    if (!json_file_.empty()) write_output(json_file_, agreement.json());
+    if (!page_file_.empty()) write_output(page_file_, agreement.html());
+    if (json_file_ != "-") fmt::print("{}", agreement.text());
+    const double error = std::abs(agreement.whole.error());
+    for (const std::optional<double>& most : {most_median_, most_ninetieth_}) {
+      if (most && error > *most) throw Error("the whole run's error is {}, above {}", percent(error), percent(*most));
+    }
+    return 0;
+  }
+
   sim::Job job_;
   MeasuredFiles measured_;
   std::optional<double> most_median_;

@@ -69,7 +69,8 @@ class Smpirun : public Command {
     for (const char* name : {"--trace-file", "--trace-comment", "--trace-comment-file"}) {
       options.value(name, "", [=, this](const std::string&) { ignore(name + 1); }, "");
     }
-    options.value("--replay", "", [](const std::string&) { throw Error("replaying traces is not supported"); }, "");
+    options.value(
+        "--replay", "", [](const std::string&) { throw Error("use 'mpiemu replay --platform FILE TRACE'"); }, "");
   }
 
   // SimGrid takes its own options from anywhere in the program's arguments.

@@ -66,8 +66,9 @@ PathModel::PathModel(const sim::Job& job, const platform::Platform& base, Distan
     findings_.emplace_back("no message is long enough to tell the bandwidth, so the base's stays");
   }
   cold_bandwidth_ = bandwidth_ / 2;
+  rendezvous_setup_ = empty;
   if (distance == Distance::other_node) {
-    fixed_["network.bandwidth"] = rate_text(bandwidth_);
+    fixed_[key("bandwidth")] = rate_text(bandwidth_);
     fixed_["network.packet_overhead"] = "0";
     // Ping-pong cannot tell the links' latency from the adapters', and here it must only leave room for them.
     fixed_["network.latency"] = time_text(std::min(to_seconds(base.network.latency), empty / 10));
@@ -99,6 +100,7 @@ void PathModel::choose_limits(const platform::Platform& base, const Limits& limi
     // Eager data is always newly written, so its slope is that of data that is not in the reader's cache.
     const auto last = std::prev(curve_.find(*drop));
     cold_bandwidth_ = static_cast<double>(last->first) / (last->second - empty_time());
+    follow_rendezvous_line(*drop);
   }
   // The first size that goes by rendezvous, or 0. A drop shows a limit above the best one, which is for blocking sends
   // only.
@@ -121,6 +123,17 @@ void PathModel::choose_limits(const platform::Platform& base, const Limits& limi
   }
 }
 
+// The line through the first sizes after a drop gives the rate of a single copy, and what setting one up takes.
+void PathModel::follow_rendezvous_line(Bytes first) {
+  const auto next = curve_.lower_bound(2 * first);
+  if (next == curve_.end()) return;
+  const double per_byte = (next->second - curve_.at(first)) / static_cast<double>(next->first - first);
+  const double setup = curve_.at(first) - per_byte * static_cast<double>(first) - 2 * empty_time();
+  if (per_byte <= 0 || setup < rendezvous_setup_) return;
+  bandwidth_ = std::max(bandwidth_, 1 / per_byte);
+  rendezvous_setup_ = setup;
+}
+
 // The model itself says which sizes go by rendezvous: those that feel its cost.
 void PathModel::split_curve() {
   Overrides overrides;
@@ -140,7 +153,10 @@ void PathModel::add_frame(Overrides& overrides, const PathGuesses& guesses) cons
     overrides[key(cost)] = "0";
   const double empty = empty_time() * guesses.latency_factor;
   overrides[key("control_overhead")] = time_text(empty * guesses.control_share);
-  if (distance_ == Distance::other_node) return;
+  if (distance_ == Distance::other_node) {
+    overrides["network.bandwidth"] = rate_text(bandwidth_ * (1 + guesses.further_links));
+    return;
+  }
   overrides[key("bandwidth")] = rate_text(bandwidth_ / guesses.growth_factor);
   overrides[key("cold_bandwidth")] =
       rate_text(std::min(bandwidth_, cold_bandwidth_ * guesses.cold_factor) / guesses.growth_factor);
@@ -177,7 +193,7 @@ void PathModel::add_to(Overrides& overrides, const PathGuesses& guesses) const {
   // Below its first measured size, a rendezvous's cost runs down to what setting it up takes.
   std::vector<Line> lines = fit(rendezvous_, rendezvous_starts_);
   const Line first = lines.front();
-  const double setup = empty_time() * guesses.latency_factor * guesses.rendezvous_setup;
+  const double setup = rendezvous_setup_ * guesses.latency_factor * guesses.setup_factor;
   lines.insert(lines.begin(),
                {0, setup, std::max(first.at(first.from) - setup, 0.0) / static_cast<double>(first.from)});
   overrides[key("rendezvous_cost")] = cost_text(lines);

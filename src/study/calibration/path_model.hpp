@@ -18,10 +18,11 @@ struct PathGuesses {
   double receive_weight = 1;
   double send_growth_weight = 1;  // of what a longer eager message takes more
   double receive_growth_weight = 1;
-  double control_share = 0.1;  // these three in times of an empty message
-  double rendezvous_setup = 1;
+  double control_share = 0.1;  // these two in times of an empty message
   double sender_change = 0;
-  double cold_factor = 1;     // of the rate that the curve suggests for data that is not in the cache
+  double further_links = 0;   // of a node, in rates of one transfer
+  double setup_factor = 1;    // of what the curve suggests for setting up a rendezvous,
+  double cold_factor = 1;     // and for the rate of data that is not in the cache
   double latency_factor = 1;  // these two stretch a curve that is only borrowed
   double growth_factor = 1;
 };
@@ -51,6 +52,7 @@ class PathModel {
   Curve left_to_explain(const Overrides& overrides, const Curve& curve) const;
   void add_frame(Overrides& overrides, const PathGuesses& guesses) const;
   void choose_limits(const platform::Platform& base, const Limits& limits);
+  void follow_rendezvous_line(Bytes first);
   void split_curve();
 
   sim::Job job_;
@@ -58,6 +60,7 @@ class PathModel {
   Curve curve_;
   double bandwidth_ = 0;
   double cold_bandwidth_ = 0;
+  double rendezvous_setup_ = 0;
   Overrides fixed_;
   Curve eager_;
   Curve rendezvous_;

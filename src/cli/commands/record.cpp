@@ -1,0 +1,105 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/installation.hpp"
+#include "cli/command.hpp"
+#include "cli/job_options.hpp"
+#include "launch/executable.hpp"
+#include "launch/process.hpp"
+#include "launch/real_mpi.hpp"
+
+namespace mpiemu::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A folder beside the trace, which every node of a cluster can therefore see.
+class Workshop {
+ public:
+  explicit Workshop(const std::string& trace) : path(fs::absolute(fmt::format("{}.{}.part", trace, getpid()))) {
+    fs::create_directory(path);
+  }
+  Workshop(const Workshop&) = delete;
+  Workshop& operator=(const Workshop&) = delete;
+  ~Workshop() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+
+  fs::path path;
+};
+
+class Record : public Command {
+ public:
+  void declare(Options& options) override {
+    options.value("-o,--output", "FOLDER", folder_, "The trace to write (default: mpiemu.trace)");
+    options.value("--mpicc", "COMMAND", mpicc_,
+                  "The real library's compiler (default: the mpicc that goes with the launcher)");
+    options.program(command_);
+    options.footer(fmt::format(
+        "PROGRAM is a real MPI library's launcher. To trace an emulated run, use 'mpiemu run --record FOLDER'.\n"
+        "On a cluster without mpiemu, build the recorder from {}.\n\n"
+        "  mpiemu record -o app.trace -- mpirun -np 64 ./app",
+        installed_path("share/mpiemu/recorder")));
+  }
+
+  int run() override {
+    if (command_.empty()) throw Error("give the command to trace, as in 'mpiemu record -- mpirun -np 4 ./app'");
+    folder_.erase(folder_.find_last_not_of('/') + 1);
+    if (fs::exists(folder_)) throw Error("{} exists already, and a trace needs a new folder", folder_);
+    require_writable(folder_);
+    const fs::path launcher = launch::find_executable(command_.front());
+    if (fs::equivalent(fs::canonical(launcher).parent_path(), installed_path("bin"))) {
+      command_.insert(command_.begin() + (launcher.filename() == "mpiemu" && command_.size() > 1 ? 2 : 1),
+                      {"--record", folder_});
+      return status_of(launch::run_process({launcher, command_, process_environment()}));
+    }
+
+    const Workshop workshop(folder_);
+    launch::Process process{launcher, command_, process_environment()};
+    build_recorder(launcher, workshop.path / "mpiemu-recorder.so");
+    // LD_PRELOAD splits at spaces, which the folder's name may have.
+    for (const auto& [name, first] : {std::pair<std::string, std::string>("LD_LIBRARY_PATH", workshop.path),
+                                      {"LD_PRELOAD", "mpiemu-recorder.so"}}) {
+      std::string& list = process.environment[name];
+      list = list.empty() ? first : fmt::format("{}:{}", first, list);
+    }
+    process.environment["MPIEMU_TRACE"] = workshop.path / "trace";
+    const int status = status_of(launch::run_process(process));
+    if (!fs::exists(workshop.path / "trace/traces.def")) {
+      throw Error(
+          "no trace was written: the command ended with status {} before its ranks had called MPI_Finalize from C",
+          status);
+    }
+    fs::rename(workshop.path / "trace", folder_);
+    fmt::print(stderr, "mpiemu: wrote the trace {}\n", folder_);
+    return status;
+  }
+
+ private:
+  static int status_of(int wait_status) {
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+  }
+
+  // Debian's mpirun.mpich goes with mpicc.mpich.
+  void build_recorder(const fs::path& launcher, const std::string& library) const {
+    const fs::path sibling = launcher.parent_path() / ("mpicc" + launcher.extension().string());
+    const std::string compiler = !mpicc_.empty()       ? ""
+                                 : fs::exists(sibling) ? sibling.string()
+                                                       : launch::real_program("mpicc");
+    launch::output_of((mpicc_.empty() ? R"("$3")" : mpicc_) +
+                          R"( -O2 -shared -fPIC "$1" -o "$2" $(otf2-config --cflags --ldflags) -lotf2)",
+                      {installed_path("share/mpiemu/recorder/recorder.c"), library, compiler});
+  }
+
+  std::string folder_ = "mpiemu.trace";
+  std::string mpicc_;
+  Words command_;
+};
+
+const Registration<Record> registration("record", "Trace a program under a real MPI library, for replay");
+
+}  // namespace
+}  // namespace mpiemu::cli

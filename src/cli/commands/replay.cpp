@@ -1,0 +1,52 @@
+#include "study/replay.hpp"
+
+#include "cli/command.hpp"
+#include "cli/job_options.hpp"
+#include "cli/run_request.hpp"
+#include "cli/smpi_config.hpp"
+
+namespace mpiemu::cli {
+namespace {
+
+class Replay : public Command {
+ public:
+  void declare(Options& options) override {
+    sim::Job& job = request_.job;
+    job.environment = process_environment();
+    options
+        .value("TRACE", "", request_.program, "An OTF2 archive or its folder, or a time-independent trace of SimGrid")
+        .required();
+    options.section("Machine");
+    add_rank_count_option(options, job.machine);
+    add_platform_options(options, job.machine);
+    add_placement_options(options, job.machine);
+    options.section("Model");
+    add_selector_options(options, job);
+    add_model_options(options, job);
+    options.choice("--compute", job.measure_compute, {{"recorded", true}, {"none", false}},
+                   "Take the time between calls from the trace (default), or count it as zero");
+    options.value(
+        "--flops", "SPEED", [this](const std::string& text) { flops_ = parse_flops(text); },
+        "A core's speed, for a time-independent trace on a JSON platform (default: 1Gf)");
+    add_output_options(options, request_);
+    options.footer("  mpiemu replay --platform bgq --report bgq.html app.trace");
+  }
+
+  int run() override {
+    check_outputs(request_);
+    const std::unique_ptr<trace::Trace> trace = trace::open_trace(request_.program.front(), flops_);
+    if (!trace->has_durations) request_.job.machine.host_flops = flops_;
+    const trace::Result result = study::replay(request_.job, *trace).result;
+    if (!result.completed) fmt::print(stderr, "mpiemu: {}\n", result.failure);
+    return report_on(result, request_);
+  }
+
+ private:
+  RunRequest request_;
+  double flops_ = 1e9;
+};
+
+const Registration<Replay> registration("replay", "Run a recorded trace on a simulated machine, without the program");
+
+}  // namespace
+}  // namespace mpiemu::cli

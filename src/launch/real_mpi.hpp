@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/environment.hpp"
+
+// Running things under an MPI library that is not ours. Both throw Error.
+namespace mpiemu::launch {
+
+// The first program of this name on the PATH that is not one of mpiemu's.
+std::string real_program(const std::string& name);
+
+// Runs a shell command, which gets the arguments as $1, $2 and so on, so that they stay text.
+std::string output_of(const std::string& command, const std::vector<std::string>& arguments,
+                      Environment environment = process_environment());
+
+}  // namespace mpiemu::launch

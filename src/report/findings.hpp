@@ -1,0 +1,10 @@
+#pragma once
+
+#include "trace/result.hpp"
+
+namespace mpiemu::report {
+
+// A few plain sentences that follow from a result's details.
+std::vector<std::string> findings(const trace::Result& result);
+
+}  // namespace mpiemu::report

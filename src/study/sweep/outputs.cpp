@@ -1,0 +1,141 @@
+#include "study/sweep/outputs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "platform/quantity.hpp"
+#include "report/json.hpp"
+#include "report/page.hpp"
+
+namespace mpiemu::study {
+namespace {
+
+using report::Chart;
+using report::Table;
+
+Table::Row operator+(Table::Row left, const Table::Row& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+Table::Row keys_of(const SweepPlan& plan) {
+  Table::Row keys;
+  for (const SweepPlan::Axis& axis : plan.axes()) keys.push_back(axis.key);
+  return keys;
+}
+
+Table table_of(const SweepOutputs& sweep) {
+  const auto first = std::ranges::find_if(sweep.results, &trace::Result::completed);
+  const bool all_ran = std::ranges::all_of(sweep.results, &trace::Result::completed);
+  Table table(keys_of(sweep.plan) + Table::Row{"predicted", "against the first", "in MPI"} +
+              Table::Row(all_ran ? 0 : 1, "failure"));
+  for (std::size_t point = 0; point < sweep.results.size(); ++point) {
+    const trace::Result& result = sweep.results[point];
+    const auto ratio = [](Time part, Time whole) { return whole > Time{} ? to_seconds(part) / to_seconds(whole) : 1; };
+    table.add(
+        sweep.plan.values(point) +
+        (!result.completed
+             ? Table::Row{"-", "-", "-", result.failure}
+             : Table::Row{platform::format_time(result.predicted),
+                          fmt::format("{:.3f}", ratio(result.predicted, first->predicted)),
+                          fmt::format("{:.0f}%", 100 * ratio(result.mpi, result.mpi + result.compute + result.sleep))} +
+                   Table::Row(all_ran ? 0 : 1)));
+  }
+  return table;
+}
+
+// Time along one axis, with a curve for each combination of the others. As a speed-up, each starts from 1.
+Chart chart_along(const SweepOutputs& sweep, std::size_t along, bool as_speedup) {
+  const std::vector<SweepPlan::Axis>& axes = sweep.plan.axes();
+  const bool scales = axes[along].key == "np" || axes[along].key == "ranks" || axes[along].key == "nodes";
+  const double longest = to_seconds(std::ranges::max(sweep.results, {}, &trace::Result::predicted).predicted);
+  const auto [unit, factor] = longest >= 1      ? std::pair("seconds", 1.0)
+                              : longest >= 1e-3 ? std::pair("milliseconds", 1e3)
+                                                : std::pair("microseconds", 1e6);
+  Chart chart{(as_speedup ? "Speed-up by " : "Time by ") + axes[along].key,
+              {axes[along].key, scales, scales ? std::vector<std::string>{} : axes[along].values},
+              {as_speedup ? "speed-up" : unit, scales}};
+  std::map<std::string, std::size_t> curves;
+  std::vector<double> first_seconds;
+  for (std::size_t point = 0; point < sweep.results.size(); ++point) {
+    if (!sweep.results[point].completed) continue;
+    const std::vector<std::string> values = sweep.plan.values(point);
+    std::string name;
+    for (std::size_t at = 0; at < axes.size(); ++at)
+      name += at == along ? "" : fmt::format("{}{}={}", name.empty() ? "" : ", ", axes[at].key, values[at]);
+    const double seconds = to_seconds(sweep.results[point].predicted);
+    const auto [curve, is_new] = curves.try_emplace(name, curves.size());
+    if (is_new) chart.curves.push_back({name.empty() ? "predicted" : name});
+    if (is_new) first_seconds.push_back(seconds);
+    chart.curves[curve->second].points.emplace_back(
+        scales ? std::stod(values[along]) : static_cast<double>(sweep.plan.coordinates(point)[along]),
+        as_speedup ? first_seconds[curve->second] / seconds : seconds * factor);
+  }
+  if (as_speedup && !chart.curves.empty()) {
+    const double from = chart.curves[0].points.front().first;
+    const double to = chart.curves[0].points.back().first;
+    chart.curves.push_back({"ideal", Chart::Style::dashed, {{from, 1}, {to, to / from}}});
+  }
+  return chart;
+}
+
+// How far each axis moves the time when the others stay, at most.
+Table sensitivities(const SweepOutputs& sweep) {
+  Table table({"varied", "slowest over fastest, at most"});
+  for (std::size_t along = 0; along < sweep.plan.axes().size(); ++along) {
+    double widest = 1;
+    for (const Chart::Curve& curve : chart_along(sweep, along, false).curves) {
+      const auto [least, most] = std::ranges::minmax(curve.points, {}, &std::pair<double, double>::second);
+      if (least.second > 0) widest = std::max(widest, most.second / least.second);
+    }
+    table.add({sweep.plan.axes()[along].key, fmt::format("{:.2f}", widest)});
+  }
+  return table;
+}
+
+}  // namespace
+
+std::string SweepOutputs::text() const { return table_of(*this).text(); }
+
+std::string SweepOutputs::csv() const {
+  Table table(keys_of(plan) + Table::Row{"predicted_seconds", "compute_seconds", "mpi_seconds", "failure"});
+  for (std::size_t point = 0; point < results.size(); ++point) {
+    const trace::Result& result = results[point];
+    const auto seconds = [&](Time time) { return result.completed ? fmt::format("{}", to_seconds(time)) : ""; };
+    table.add(plan.values(point) +
+              Table::Row{seconds(result.predicted), seconds(result.compute), seconds(result.mpi), result.failure});
+  }
+  return table.csv();
+}
+
+std::string SweepOutputs::json() const {
+  using Json = nlohmann::ordered_json;
+  Json document = {{"format", "mpiemu-sweep"}, {"version", 1}, {"title", title}, {"points", Json::array()}};
+  for (std::size_t point = 0; point < results.size(); ++point) {
+    Json values = Json::object();
+    for (const std::string& value : plan.values(point)) values.emplace(plan.axes()[values.size()].key, value);
+    Json entry = {{"values", values}};
+    entry.update(Json::parse(report::json(results[point])));
+    entry.erase("format");
+    entry.erase("version");
+    document["points"].push_back(entry);
+  }
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::string SweepOutputs::html() const {
+  report::Page page(title);
+  page.table(sensitivities(*this));
+  for (std::size_t along = 0; along < plan.axes().size(); ++along) {
+    const Chart times = chart_along(*this, along, false);
+    page.chart(times);
+    if (times.x.logarithmic) page.chart(chart_along(*this, along, true));
+  }
+  page.heading("Every point");
+  page.table(table_of(*this));
+  return page.html();
+}
+
+}  // namespace mpiemu::study

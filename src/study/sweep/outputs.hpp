@@ -1,0 +1,20 @@
+#pragma once
+
+#include "study/sweep/plan.hpp"
+#include "trace/result.hpp"
+
+namespace mpiemu::study {
+
+// A finished sweep, in each of its forms.
+struct SweepOutputs {
+  const SweepPlan& plan;
+  std::string title;
+  std::vector<trace::Result> results;  // by point
+
+  std::string text() const;
+  std::string csv() const;
+  std::string json() const;
+  std::string html() const;
+};
+
+}  // namespace mpiemu::study

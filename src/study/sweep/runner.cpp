@@ -1,0 +1,162 @@
+#include "study/sweep/runner.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <boost/crc.hpp>
+#include <filesystem>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/parallel.hpp"
+#include "launch/executable.hpp"
+#include "launch/handover.hpp"
+#include "launch/memory_file.hpp"
+#include "launch/program.hpp"
+#include "study/replay.hpp"
+
+namespace mpiemu::study {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string stamp_of(const std::string& path) {
+  std::error_code missing;
+  const auto time = fs::last_write_time(path, missing);
+  return missing ? "" : fmt::format("{} {}\n", path, time.time_since_epoch().count());
+}
+
+// These run in a worker of their own, whose descriptors end with it.
+void redirect(int descriptor, const std::string& path, int flags) {
+  const int opened = open(path.c_str(), flags);
+  dup2(opened, descriptor);
+  close(opened);
+}
+
+}  // namespace
+
+SweepRunner::SweepRunner(const SweepPlan& plan, sim::Job job, std::vector<std::string> program,
+                         const std::string& folder)
+    : plan_(plan), job_(std::move(job)), program_(std::move(program)) {
+  const std::string& subject = program_.front();
+  is_trace_ = subject.ends_with(".otf2") || fs::is_directory(subject);
+  if (!is_trace_ && plan_.job_at(job_, 0).machine.ranks == 0)
+    throw Error("say how many ranks to run, as in -np 4 or --vary np=4,16");
+  const std::string study = signature();
+  boost::crc_32_type checksum;
+  checksum.process_bytes(study.data(), study.size());
+  folder_ = folder.empty() ? fmt::format(".mpiemu-sweep-{:08x}", checksum.checksum()) : folder;
+  const std::string record = folder_ + "/study.txt";
+  if (fs::exists(record) && read_text_file(record) != study) {
+    throw Error("{} holds another study's results, or its program or platform has changed; remove it or name another",
+                folder_);
+  }
+  if (std::error_code error; !fs::create_directories(folder_, error) && error)
+    throw Error("cannot make {}: {}", folder_, error.message());
+  write_file(record, study);
+}
+
+// All that decides the results.
+std::string SweepRunner::signature() const {
+  std::string text = fmt::format("mpiemu-sweep 1\n{}\n{}\n", launch::encode(job_), fmt::join(program_, "\n"));
+  text += stamp_of(is_trace_ ? program_.front() : launch::find_executable(program_.front()));
+  for (const std::string& file : {job_.machine.platform, job_.selector, job_.machine.hostfile, job_.compute_file})
+    text += stamp_of(file);
+  Environment environment = job_.environment;
+  environment.merge(process_environment());
+  for (const auto& [name, value] : environment) {
+    const bool is_setting = name.starts_with("PAMID_") || name.starts_with("MP_") || name.starts_with("UCX_") ||
+                            name.starts_with("OMPI_MCA_");
+    if (is_setting || job_.environment.contains(name)) text += fmt::format("{}={}\n", name, value);
+  }
+  for (const SweepPlan::Axis& axis : plan_.axes()) {
+    text += fmt::format("{}={}\n", axis.key, fmt::join(axis.values, ","));
+    for (const std::string& value : axis.values) text += stamp_of(value);
+  }
+  return text;
+}
+
+std::string SweepRunner::point_file(std::size_t point) const { return fmt::format("{}/point-{}.json", folder_, point); }
+
+std::optional<trace::Result> SweepRunner::result_of(std::size_t point) const {
+  return fs::exists(point_file(point)) ? std::optional(launch::decode_result(read_text_file(point_file(point))))
+                                       : std::nullopt;
+}
+
+std::vector<std::optional<trace::Result>> SweepRunner::results() const {
+  std::vector<std::optional<trace::Result>> all(plan_.size());
+  for (std::size_t point = 0; point < all.size(); ++point) all[point] = result_of(point);
+  return all;
+}
+
+void SweepRunner::remove_folder() const { fs::remove_all(folder_); }
+
+bool SweepRunner::reuses_compute() const { return !is_trace_ && job_.measure_compute && job_.compute_file.empty(); }
+
+trace::Result SweepRunner::run_once(const sim::Job& job) const {
+  const launch::MemoryFile complaints;
+  redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
+  redirect(STDERR_FILENO, complaints.path(), O_WRONLY);
+  sim::Job own = job;
+  if (is_trace_) own.environment.merge(process_environment());
+  trace::Result result = is_trace_ ? replay(own, *trace::open_trace(program_.front(), 1)).result
+                                   : launch::run_program(own, program_, {.output = launch::Output::discarded});
+  if (result.exit_status == 0) return result;
+  const std::string said = read_text_file(complaints.path());
+  constexpr std::string_view ours = "mpiemu: ";
+  const std::size_t at = said.rfind(ours);
+  const std::string cause = at != std::string::npos ? said.substr(at + ours.size()) : result.failure;
+  throw Error("{}", cause.empty() ? fmt::format("the program ended with status {}", result.exit_status)
+                                  : cause.substr(0, cause.find('\n')));
+}
+
+// The first point with this many ranks measures their compute, while any others wait for it.
+sim::Job SweepRunner::with_compute(sim::Job job) const {
+  const std::string file = fmt::format("{}/compute-{}.txt", folder_, job.machine.ranks);
+  const int lock = open((file + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  flock(lock, LOCK_EX);
+  if (!fs::exists(file)) {
+    sim::Job measuring = job;
+    measuring.saved_compute_file = file;
+    run_once(measuring);
+  }
+  close(lock);
+  job.compute_file = file;
+  return job;
+}
+
+void SweepRunner::run(Shard shard, int width, const OnProgress& on_progress) {
+  std::vector<std::size_t> points;
+  for (std::size_t point = shard.index; point < plan_.size(); point += shard.count) {
+    if (const std::optional<trace::Result> result = result_of(point); !result || !result->completed)
+      points.push_back(point);
+  }
+  // Runs that share the computer would disturb each other's measurements.
+  std::set<int> measured;
+  for (const std::size_t point : points) {
+    const sim::Job job = plan_.job_at(job_, point);
+    if (!reuses_compute() || measured.contains(job.machine.ranks)) continue;
+    run_in_parallel(
+        1, 1, [&](std::size_t) { return with_compute(job).compute_file; },
+        [&](std::size_t, const TaskOutcome& outcome) {
+          if (!outcome.failed) measured.insert(job.machine.ranks);
+        });
+  }
+  std::size_t done = 0;
+  const auto run_point = [&](std::size_t at) {
+    const sim::Job job = plan_.job_at(job_, points[at]);
+    return launch::encode(run_once(reuses_compute() ? with_compute(job) : job));
+  };
+  run_in_parallel(points.size(), width, run_point, [&](std::size_t at, const TaskOutcome& outcome) {
+    write_file(point_file(points[at]),
+               outcome.failed
+                   ? launch::encode(trace::Result{.exit_status = 1, .completed = false, .failure = outcome.text})
+                   : outcome.text);
+    on_progress(++done, points.size());
+  });
+}
+
+}  // namespace mpiemu::study

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+
+#include "trace/calls.hpp"
+
+struct OTF2_Archive_struct;
+struct OTF2_EvtWriter_struct;
+
+namespace mpiemu::trace {
+
+// Writes the ranks' calls as an OTF2 archive, whose folder appears only once it is whole. Throws Error.
+class Otf2Writer {
+ public:
+  Otf2Writer(const std::string& folder, int ranks, double core_speed);
+  Otf2Writer(const Otf2Writer&) = delete;
+  Otf2Writer& operator=(const Otf2Writer&) = delete;
+  ~Otf2Writer();
+
+  // Numbers go on from 2, without gaps.
+  bool knows_communicator(int number) const { return communicators_.contains(number); }
+  void add_communicator(int number, std::vector<int> members) { communicators_[number] = std::move(members); }
+
+  void enter(int rank, Time time, const char* name);
+  void leave(int rank, Time time, const char* name);
+  // An action is written when it starts, and again when it has finished. By then a receive knows its message.
+  void start(int rank, Time time, const Action& action);
+  void finish(int rank, Time time, const Action& action, int ranks_in_communicator, bool cancelled = false);
+  void close();
+
+ private:
+  std::uint32_t region(const char* name);
+  void check() const;
+
+  std::string folder_;
+  std::string draft_;
+  OTF2_Archive_struct* archive_ = nullptr;
+  std::vector<OTF2_EvtWriter_struct*> writers_;
+  std::map<const char*, std::uint32_t> regions_;
+  std::vector<const char*> region_names_;
+  std::map<int, std::vector<int>> communicators_;
+  Time last_{};
+};
+
+}  // namespace mpiemu::trace
