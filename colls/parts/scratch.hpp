@@ -8,6 +8,8 @@ namespace mpiemu::colls {
 class Scratch {
  public:
   Scratch(const Call& call, Bytes bytes) : size(bytes) {
+    // Even so it needs an address of its own, since a copy to the same place is free.
+    address = reinterpret_cast<Address>(this) * 0x9E3779B97F4A7C15 / 2;
     if (!call.has_payload() || bytes == 0) return;
     space = Space::scratch;
     address = reinterpret_cast<Address>(Recycled::operator new(bytes));

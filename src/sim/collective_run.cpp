@@ -4,6 +4,20 @@ namespace mpiemu::sim {
 
 using Kind = colls::Step::Kind;
 
+namespace {
+
+// The MPI library does this for calls with payload.
+void point_to_own_block(colls::Call& call) {
+  using enum Collective;
+  const Collective collective = call.arguments.collective;
+  if (collective == scatter || collective == scatterv) call.arguments.output.address = call.input(call.rank).address;
+  if (collective == gather || collective == gatherv || collective == allgather || collective == allgatherv) {
+    call.arguments.input.address = call.output(call.rank).address;
+  }
+}
+
+}  // namespace
+
 CollectiveRun::CollectiveRun(World& world, Part part, const CollectiveArguments& arguments, transport::Owner& owner,
                              int ticket)
     : world_(&world),
@@ -15,6 +29,7 @@ CollectiveRun::CollectiveRun(World& world, Part part, const CollectiveArguments&
   world.communicators.prepare_for_collectives(communicator);
   processor_ = &world.transport.processor(me_);
   call_ = {arguments, part_.rank, communicator.group.size(), &*communicator.shape, communicator.stack.get()};
+  if (arguments.in_place && !call_.has_payload()) point_to_own_block(call_);
 }
 
 void CollectiveRun::start(colls::Steps steps) {
@@ -105,7 +120,7 @@ void CollectiveRun::copy(const colls::Step& step) {
   const colls::Buffer& source = step.source;
   const colls::Buffer& target = step.target;
   const bool is_same = source.space == target.space && source.address == target.address;
-  if (is_same && source.space != Space::none) return;
+  if (is_same && source.address != 0) return;
   const Bytes bytes = std::min(source.size, target.size);
   truncated_ |= bytes < source.size;
   transport::RankMemory& memory = world_->memory();

@@ -76,7 +76,7 @@ CollectiveArguments CaseArguments::of_rank(int rank) {
     arguments.input = blocks_in(by_rank_);
     arguments.output = blocks_in(all_equal_to_[count]);
   }
-  // There is no payload, but the model of caches tells buffers apart, and scratch space lies at 0.
+  // There is no payload, but the model of caches tells buffers apart.
   arguments.input.address = 2 * most_bytes;
   arguments.output.address = (case_.in_place ? 2 : 4) * most_bytes;
   return arguments;

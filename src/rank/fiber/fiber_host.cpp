@@ -70,7 +70,7 @@ void FiberHost::create(std::span<Port* const> ports, Bytes stack_size) {
 
   std::vector<Range> ranges = private_ranges();
   const auto uses_cpp = [](const Module& module) { return module.is_private() && module.needs("libstdc++.so.6"); };
-  if (std::ranges::any_of(loaded_modules(), uses_cpp))
+  if (std::ranges::any_of(program_modules(), uses_cpp))
     std::ranges::copy(open_cpp_streams(), std::back_inserter(ranges));
   images_.emplace(std::move(ranges), size);
   coroutines_.emplace(size, stack_size, run_rank, this);

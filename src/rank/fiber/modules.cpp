@@ -47,10 +47,13 @@ std::size_t held_back_size(const Module& module) {
   return 0;
 }
 
+constinit std::size_t modules_at_start = 0;
+
 // The linker's -z initfirst runs this before every other constructor, the C library's too, so it allocates nothing.
 [[gnu::constructor]] void before_everything() {
   if (!is_mpi_program()) return;
   for_each_module([](const Module& module) {
+    ++modules_at_start;
     if (module.is_private()) hold_back_constructors(module);
   });
 }
@@ -104,6 +107,12 @@ std::vector<Module> loaded_modules() {
   return modules;
 }
 
+std::vector<Module> program_modules() {
+  std::vector<Module> modules = loaded_modules();
+  modules.erase(modules.begin() + static_cast<std::ptrdiff_t>(modules_at_start), modules.end());
+  return modules;
+}
+
 bool is_mpi_program() {
   bool found = false;
   for_each_module([&](const Module& module) { found |= module.file_name().starts_with("libmpiemu.so"); });
@@ -111,7 +120,7 @@ bool is_mpi_program() {
 }
 
 Lifecycle::Lifecycle() {
-  const std::vector<Module> modules = loaded_modules();
+  const std::vector<Module> modules = program_modules();
   std::vector<bool> added(modules.size());
   for (auto module = modules.rbegin(); module != modules.rend(); ++module) add(*module, modules, added);
 }

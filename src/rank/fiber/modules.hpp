@@ -32,6 +32,8 @@ class Module {
 };
 
 std::vector<Module> loaded_modules();
+// Without those that the simulator has loaded since the start, such as plugins.
+std::vector<Module> program_modules();
 
 // Whether the program uses our MPI library. This library is also preloaded into any shell or tool that starts it.
 bool is_mpi_program();

@@ -73,7 +73,7 @@ std::vector<Range> ranges_of(const Module& module, const std::vector<Module>& mo
 }  // namespace
 
 std::vector<Range> private_ranges() {
-  const std::vector<Module> modules = loaded_modules();
+  const std::vector<Module> modules = program_modules();
   std::vector<Range> all;
   for (const Module& module : modules) {
     if (!module.is_private()) continue;

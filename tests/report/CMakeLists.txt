@@ -1,0 +1,1 @@
+mpiemu_tests(report nlohmann_json::nlohmann_json)
