@@ -33,8 +33,10 @@ function(mpiemu_programs target folder)
     cmake_path(ABSOLUTE_PATH source)
     set(wrapper $<IF:$<BOOL:$<FILTER:${source},INCLUDE,[.]c$>>,mpicc,mpicxx>)
     set(flags -O2 -Wall -Wextra $<$<BOOL:${MPIEMU_WERROR}>:-Werror> $<$<STREQUAL:${wrapper},mpicxx>:-std=c++20>)
-    add_custom_command(OUTPUT ${folder}/${name} DEPENDS ${source} mpicc mpicxx VERBATIM COMMAND_EXPAND_LISTS
-                       COMMAND ${PROJECT_BINARY_DIR}/bin/${wrapper} ${flags} ${source} -o ${folder}/${name})
+    add_custom_command(OUTPUT ${folder}/${name} DEPENDS ${source} mpicc mpicxx DEPFILE ${CMAKE_CURRENT_BINARY_DIR}/${name}.d
+                       VERBATIM COMMAND_EXPAND_LISTS
+                       COMMAND ${PROJECT_BINARY_DIR}/bin/${wrapper} ${flags} -MMD -MF ${CMAKE_CURRENT_BINARY_DIR}/${name}.d
+                               ${source} -o ${folder}/${name})
     list(APPEND programs ${folder}/${name})
   endforeach()
   add_custom_target(${target} ALL DEPENDS ${programs})

@@ -15,20 +15,20 @@ class NodeLinks {
   void extend_within(Route& route, const platform::Location& from, const platform::Location& to, Source source) const {
     if (source != Source::shared_buffer) cores_.extend(route, from.node, from.core);
     if (source == Source::readers_cache) return;
-    memories_.extend(route, from.node, from.socket);
-    if (from.socket == to.socket) return;
-    socket_pairs_.extend(route, from.node, from.socket * platform_.node.sockets + to.socket);
-    memories_.extend(route, to.node, to.socket);
+    memories_.extend(route, from.node, 2 * from.socket);
+    if (from.socket != to.socket)
+      socket_pairs_.extend(route, from.node, from.socket * platform_.node.sockets + to.socket);
+    memories_.extend(route, to.node, 2 * to.socket + 1);
   }
 
   void extend_out_of(Route& route, const platform::Location& from) const {
-    memories_.extend(route, from.node, from.socket);
+    memories_.extend(route, from.node, 2 * from.socket);
     adapters_.extend(route, from.node, 0);
   }
 
   void extend_into(Route& route, const platform::Location& to) const {
     adapters_.extend(route, to.node, 1);
-    memories_.extend(route, to.node, to.socket);
+    memories_.extend(route, to.node, 2 * to.socket + 1);
   }
 
   std::string link_name(LinkId link) const;
@@ -49,7 +49,7 @@ class NodeLinks {
 
   const platform::Platform& platform_;
   Kind cores_;
-  Kind memories_;
+  Kind memories_;  // of each socket, one for reads and one for writes
   Kind socket_pairs_;
   Kind adapters_;
 };

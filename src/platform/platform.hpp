@@ -35,7 +35,7 @@ struct Node {
   int threads_per_core = 1;     // ranks that one core can hold
   int ranks_per_node = 1;       // unless the job says otherwise
   double core_speed = 1;        // relative to the host's: measured compute time is divided by it
-  Rate memory_bandwidth;        // of one socket, shared by the transfers that start or end there
+  Rate memory_bandwidth;        // of one socket, for reads and again for writes
   Rate inter_socket_bandwidth;  // in each direction
   Rate source_bandwidth;        // shared by all that read from one rank at once
   Rate copy_rate;               // one core copying within its own memory

@@ -23,9 +23,9 @@ TEST_F(Sweeps, RunEveryCombination) {
                                     "-np 2 --platform plain.json --compute none --vary network.latency=1us,3us --vary "
                                     "network.bandwidth=4MB/s,1MB/s --csv -" +
                                     program("workloads") + "pingpong 4 1");
-  // Three messages of 4 bytes in a row, over two links.
+  // Two trips over two links, and three messages of 4 bytes: the program's reduction follows the reply.
   EXPECT_THAT(csv, AllOf(HasSubstr("network.latency,network.bandwidth,predicted_seconds"),
-                         HasSubstr("\n1us,4MB/s,9e-06,"), HasSubstr("\n3us,1MB/s,3e-05,")));
+                         HasSubstr("\n1us,4MB/s,7e-06,"), HasSubstr("\n3us,1MB/s,2.4e-05,")));
   EXPECT_EQ(output_of(there + "ls -A"), "plain.json\n");
 }
 

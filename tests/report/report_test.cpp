@@ -34,10 +34,10 @@ class Report : public testing::Test {
 
 TEST_F(Report, SplitsPingPongsCriticalPathIntoItsClosedForm) {
   const Json path = run("-np 2" + plain + program("workloads") + "pingpong 1000 10")["critical_path_seconds"];
-  // The program ends with a reduction of 4 bytes, which follows the last reply.
+  // The program ends with a reduction of 4 bytes, which queues behind the last reply.
   EXPECT_NEAR(path["latency"], 20 * 2e-6, 1e-12);
-  EXPECT_NEAR(path["bandwidth"], 20 * 1e-6 + 4e-9, 5e-9);
-  EXPECT_NEAR(path["contention"], 0, 5e-9);
+  EXPECT_NEAR(path["bandwidth"], 19 * 1e-6 + 4e-9, 1e-12);
+  EXPECT_NEAR(path["contention"], 1e-6, 1e-12);
   EXPECT_EQ(path["compute"], 0);
 }
 

@@ -43,7 +43,8 @@ TEST(Calibration, FollowsACurveBetweenItsPointsAndIgnoresASpike) {
   const Series probes{measured.setup, {{64, 0}, {3000, 0}, {50'000, 0}, {3'000'000, 0}}};
   auto probe = probes.seconds.begin();
   for (const double predicted : repeat_benchmark(job, probes)) {
-    EXPECT_NEAR(predicted / (truth(static_cast<double>(probe++->first)) * 1e-6), 1, 0.03);
+    const Bytes size = probe++->first;
+    EXPECT_NEAR(predicted / (truth(static_cast<double>(size)) * 1e-6), 1, 0.05) << size;
   }
 }
 

@@ -58,7 +58,8 @@ PathModel::PathModel(const sim::Job& job, const platform::Platform& base, Distan
   // A rendezvous between nodes crosses the wire three times. Only long messages tell the rate.
   const double handshake = empty * (distance == Distance::other_node ? 3 : 2);
   for (const auto& [size, time] : curve_) {
-    if (time > 3 * handshake) bandwidth_ = std::max(bandwidth_, static_cast<double>(size) / (time - handshake));
+    if (time > std::clamp(curve_.rbegin()->second / 4, 3 * handshake, 20 * handshake))
+      bandwidth_ = std::max(bandwidth_, static_cast<double>(size) / (time - handshake));
   }
   if (bandwidth_ == 0) {
     bandwidth_ =

@@ -8,25 +8,26 @@
 
 /* Point to point */
 
-#define SEND(name, flags)                                                                               \
-  int MPI_##name(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {      \
-    ENTER(name);                                                                                        \
-    write_send(send_of(data, count, type, to, tag, comm, flags), NULL);                                 \
-    return leave(PMPI_##name(data, count, type, to, tag, comm));                                        \
-  }                                                                                                     \
-  int MPI_##name##_init(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, \
-                        MPI_Request* request) {                                                         \
-    const int code = PMPI_##name##_init(data, count, type, to, tag, comm, request);                     \
-    remember(*request, send_of(data, count, type, to, tag, comm, flags))->is_persistent = 1;            \
-    return code;                                                                                        \
+#define SEND(name, flags)                                                                                        \
+  int MPI_##name(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {               \
+    ENTER(name);                                                                                                 \
+    const int code = PMPI_##name(data, count, type, to, tag, comm);                                              \
+    if (happened(code)) write_send(send_of(data, count, type, to, tag, comm, flags), NULL);                      \
+    return leave(code);                                                                                          \
+  }                                                                                                              \
+  int MPI_##name##_init(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,          \
+                        MPI_Request* request) {                                                                  \
+    const int code = PMPI_##name##_init(data, count, type, to, tag, comm, request);                              \
+    if (happened(code)) remember(*request, send_of(data, count, type, to, tag, comm, flags))->is_persistent = 1; \
+    return code;                                                                                                 \
   }
-#define START_SEND(name, flags)                                                                  \
-  int MPI_##name(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, \
-                 MPI_Request* request) {                                                         \
-    ENTER(name);                                                                                 \
-    const int code = PMPI_##name(data, count, type, to, tag, comm, request);                     \
-    write_start(remember(*request, send_of(data, count, type, to, tag, comm, flags)));           \
-    return leave(code);                                                                          \
+#define START_SEND(name, flags)                                                                            \
+  int MPI_##name(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,           \
+                 MPI_Request* request) {                                                                   \
+    ENTER(name);                                                                                           \
+    const int code = PMPI_##name(data, count, type, to, tag, comm, request);                               \
+    if (happened(code)) write_start(remember(*request, send_of(data, count, type, to, tag, comm, flags))); \
+    return leave(code);                                                                                    \
   }
 
 SEND(Send, 0)
@@ -42,20 +43,20 @@ int MPI_Recv(void* data, int count, MPI_Datatype type, int from, int tag, MPI_Co
   ENTER(Recv);
   status = statuses_for(status, 1);
   const int code = PMPI_Recv(data, count, type, from, tag, comm, status);
-  write_receive(receive_of(type, comm), status);
+  if (happened(code)) write_receive(receive_of(type, comm), status);
   return leave(code);
 }
 
 int MPI_Irecv(void* data, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request* request) {
   ENTER(Irecv);
   const int code = PMPI_Irecv(data, count, type, from, tag, comm, request);
-  if (from != MPI_PROC_NULL) write_start(remember(*request, receive_of(type, comm)));
+  if (happened(code) && from != MPI_PROC_NULL) write_start(remember(*request, receive_of(type, comm)));
   return leave(code);
 }
 
 int MPI_Recv_init(void* data, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request* request) {
   const int code = PMPI_Recv_init(data, count, type, from, tag, comm, request);
-  if (from != MPI_PROC_NULL) remember(*request, receive_of(type, comm))->is_persistent = 1;
+  if (happened(code) && from != MPI_PROC_NULL) remember(*request, receive_of(type, comm))->is_persistent = 1;
   return code;
 }
 
@@ -63,10 +64,10 @@ int MPI_Sendrecv(const void* out, int out_count, MPI_Datatype out_type, int to, 
                  MPI_Datatype in_type, int from, int in_tag, MPI_Comm comm, MPI_Status* status) {
   ENTER(Sendrecv);
   status = statuses_for(status, 1);
-  write_send(send_of(out, out_count, out_type, to, out_tag, comm, 0), NULL);
   const int code =
       PMPI_Sendrecv(out, out_count, out_type, to, out_tag, in, in_count, in_type, from, in_tag, comm, status);
-  write_receive(receive_of(in_type, comm), status);
+  if (happened(code)) write_send(send_of(out, out_count, out_type, to, out_tag, comm, 0), NULL);
+  if (happened(code)) write_receive(receive_of(in_type, comm), status);
   return leave(code);
 }
 
@@ -74,9 +75,9 @@ int MPI_Sendrecv_replace(void* data, int count, MPI_Datatype type, int to, int o
                          MPI_Comm comm, MPI_Status* status) {
   ENTER(Sendrecv_replace);
   status = statuses_for(status, 1);
-  write_send(send_of(data, count, type, to, out_tag, comm, 0), NULL);
   const int code = PMPI_Sendrecv_replace(data, count, type, to, out_tag, from, in_tag, comm, status);
-  write_receive(receive_of(type, comm), status);
+  if (happened(code)) write_send(send_of(data, count, type, to, out_tag, comm, 0), NULL);
+  if (happened(code)) write_receive(receive_of(type, comm), status);
   return leave(code);
 }
 
@@ -109,7 +110,7 @@ int MPI_Mrecv(void* data, int count, MPI_Datatype type, MPI_Message* message, MP
   ENTER(Mrecv);
   status = statuses_for(status, 1);
   const int code = PMPI_Mrecv(data, count, type, message, status);
-  write_receive(receive_of(type, last_probed), status);
+  if (happened(code)) write_receive(receive_of(type, last_probed), status);
   return leave(code);
 }
 
@@ -170,20 +171,21 @@ int MPI_Testsome(int n, MPI_Request* r, int* done, int* i, MPI_Status* s) {
 /* Collectives. Each is its parameters, its arguments, and its two sides; a side that MPI ignores copies the other. */
 
 #define LIST(...) __VA_ARGS__
-#define COLLECTIVE(name, started, operation, parameters, arguments, root, op, input, output)                  \
-  int MPI_##name(LIST parameters, MPI_Comm comm) {                                                            \
-    ENTER(name);                                                                                              \
-    const struct Item item = describe(OTF2_COLLECTIVE_OP_##operation, comm, root, op, input, output);         \
-    OTF2_EvtWriter_MpiCollectiveBegin(writer, NULL, now());                                                   \
-    const int code = PMPI_##name(LIST arguments, comm);                                                       \
-    write_collective_end(item);                                                                               \
-    return leave(code);                                                                                       \
-  }                                                                                                           \
-  int MPI_##started(LIST parameters, MPI_Comm comm, MPI_Request* request) {                                   \
-    ENTER(started);                                                                                           \
-    const int code = PMPI_##started(LIST arguments, comm, request);                                           \
-    write_start(remember(*request, describe(OTF2_COLLECTIVE_OP_##operation, comm, root, op, input, output))); \
-    return leave(code);                                                                                       \
+#define COLLECTIVE(name, started, operation, parameters, arguments, root, op, input, output)                    \
+  int MPI_##name(LIST parameters, MPI_Comm comm) {                                                              \
+    ENTER(name);                                                                                                \
+    const struct Item item = describe(OTF2_COLLECTIVE_OP_##operation, comm, root, op, input, output);           \
+    OTF2_EvtWriter_MpiCollectiveBegin(writer, NULL, now());                                                     \
+    const int code = PMPI_##name(LIST arguments, comm);                                                         \
+    write_collective_end(item);                                                                                 \
+    return leave(code);                                                                                         \
+  }                                                                                                             \
+  int MPI_##started(LIST parameters, MPI_Comm comm, MPI_Request* request) {                                     \
+    ENTER(started);                                                                                             \
+    const int code = PMPI_##started(LIST arguments, comm, request);                                             \
+    if (happened(code))                                                                                         \
+      write_start(remember(*request, describe(OTF2_COLLECTIVE_OP_##operation, comm, root, op, input, output))); \
+    return leave(code);                                                                                         \
   }
 #define EVEN(data, count, type) ((struct Side){data, count, NULL, type, NULL, 1})
 #define UNEVEN(data, counts, type) ((struct Side){data, 0, counts, type, NULL, 1})

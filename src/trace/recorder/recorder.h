@@ -49,7 +49,7 @@ struct List {
 static OTF2_Archive* archive;
 static OTF2_EvtWriter* writer;
 static int world_rank, world_size, number_key;
-static uint64_t first_tick, last_request;
+static uint64_t first_tick, entered, last_request;
 static char region_names[most_regions][longest_name];
 static uint32_t regions, current_region;
 static struct Item* items[buckets];
@@ -85,7 +85,7 @@ static inline uint32_t region_named(const char* name) {
 #define ENTER(name)                                                \
   static uint32_t region = most_regions;                           \
   if (region == most_regions) region = region_named("MPI_" #name); \
-  OTF2_EvtWriter_Enter(writer, NULL, now(), current_region = region)
+  OTF2_EvtWriter_Enter(writer, NULL, entered = now(), current_region = region)
 
 static inline int leave(int code) {
   OTF2_EvtWriter_Leave(writer, NULL, now(), current_region);
@@ -137,8 +137,15 @@ static inline int flag_if_packed(MPI_Datatype type) {
   return extent == size_of(type) && true_extent == extent && true_first == 0 ? 0 : flag_packed;
 }
 
+/* A call that returns any other error has done nothing. */
+static inline int happened(int code) {
+  if (code != MPI_SUCCESS) PMPI_Error_class(code, &code);
+  return code == MPI_SUCCESS || code == MPI_ERR_TRUNCATE;
+}
+
+/* What a call starts bears the time of its entry. */
 static inline void note(enum TraceParameter parameter, int64_t value) {
-  OTF2_EvtWriter_ParameterInt(writer, NULL, now(), parameter, value);
+  OTF2_EvtWriter_ParameterInt(writer, NULL, entered, parameter, value);
 }
 
 static inline struct Item send_of(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
@@ -160,8 +167,8 @@ static inline void write_send(struct Item item, const uint64_t* id) {
     last_sent[item.peer % buckets] = mark;
   }
   if (item.flags) note(parameter_flags, item.flags);
-  if (id) OTF2_EvtWriter_MpiIsend(writer, NULL, now(), item.peer, item.comm, item.tag, item.bytes, *id);
-  if (!id) OTF2_EvtWriter_MpiSend(writer, NULL, now(), item.peer, item.comm, item.tag, item.bytes);
+  if (id) OTF2_EvtWriter_MpiIsend(writer, NULL, entered, item.peer, item.comm, item.tag, item.bytes, *id);
+  if (!id) OTF2_EvtWriter_MpiSend(writer, NULL, entered, item.peer, item.comm, item.tag, item.bytes);
 }
 
 static inline void write_receive(struct Item item, const MPI_Status* status) {
@@ -247,8 +254,8 @@ static inline void write_start(struct Item* item) {
   item->id = ++last_request;
   if (item->kind == sending) write_send(*item, &item->id);
   if (item->kind == receiving && item->flags) note(parameter_flags, item->flags);
-  if (item->kind == receiving) OTF2_EvtWriter_MpiIrecvRequest(writer, NULL, now(), item->id);
-  if (item->kind == collective) OTF2_EvtWriter_NonBlockingCollectiveRequest(writer, NULL, now(), item->id);
+  if (item->kind == receiving) OTF2_EvtWriter_MpiIrecvRequest(writer, NULL, entered, item->id);
+  if (item->kind == collective) OTF2_EvtWriter_NonBlockingCollectiveRequest(writer, NULL, entered, item->id);
 }
 
 static inline void write_completions(const MPI_Request* requests, int done, const int* indices,
