@@ -38,6 +38,7 @@ foreach(folder src/base src/engine src/platform src/network src/transport colls 
                src/mpi src/report src/launch src/study src/cli platforms examples)
   add_subdirectory(${folder})
 endforeach()
+mpiemu_optimise_whole(network transport rank sim mpi)
 
 if(MPIEMU_TESTS)
   enable_testing()

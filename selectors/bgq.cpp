@@ -1,5 +1,6 @@
-// Blue Gene/Q hands barriers, broadcasts and allreduces to the network, and leaves the rest to MPICH. The network needs
-// a route over a rectangle of nodes; this selector grants one only to communicators of the whole job.
+// Blue Gene/Q hands barriers, broadcasts and allreduces to the network, starts all of an alltoall's transfers at once,
+// and leaves the rest to MPICH. The network needs a route over a rectangle of nodes; this selector grants one only to
+// communicators of the whole job.
 
 #include "selectors/rules/conditions.hpp"
 #include "selectors/selector.hpp"
@@ -14,9 +15,11 @@ void build(Setup& setup) {
     return;
   }
   using enum Collective;
-  const Rules offered = first_that_holds(
-      "collective hardware, on the whole job", Calls::blocking,
-      {{allreduce, WHEN(not user_operation), "hardware"}, {barrier, always, "hardware"}, {bcast, always, "hardware"}});
+  const Rules offered = first_that_holds("PAMI's collectives, on the whole job", Calls::blocking,
+                                         {{allreduce, WHEN(not user_operation), "hardware"},
+                                          {barrier, always, "hardware"},
+                                          {bcast, always, "hardware"},
+                                          {alltoall, WHEN(not in_place), "direct"}});
   setup.components.push_back(component_of("pami", 20, [offered, ranks = setup.job_ranks](const colls::Call& call) {
     return call.size == ranks && call.shape != nullptr ? offered(call) : std::nullopt;
   }));

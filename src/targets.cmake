@@ -17,6 +17,14 @@ function(mpiemu_library name)
   target_link_options(mpiemu-${name} PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 endfunction()
 
+# For the libraries that every message passes through.
+function(mpiemu_optimise_whole)
+  foreach(name ${ARGN})
+    target_compile_options(mpiemu-${name} PRIVATE $<$<CONFIG:Release>:-flto=auto>)
+    target_link_options(mpiemu-${name} PRIVATE $<$<CONFIG:Release>:-flto=auto>)
+  endforeach()
+endfunction()
+
 # mpiemu_data(FOLDER globs...) copies data files to share/mpiemu/FOLDER.
 function(mpiemu_data folder)
   file(GLOB files CONFIGURE_DEPENDS ${ARGN})

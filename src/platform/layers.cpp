@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
+#include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -38,6 +39,13 @@ File locate(const std::string& platform, const fs::path& folder, const std::stri
   throw Error("{}'{}' is neither a shipped platform nor a file; {}", context, platform, suggest(platform, shipped));
 }
 
+// Programs that write JSON often give 4 as 4.0.
+void make_whole(Json& value) {
+  if (value.is_structured()) std::ranges::for_each(value, make_whole);
+  if (value.is_number_float() && std::abs(value.get<double>()) < 1e15 && value == std::trunc(value.get<double>()))
+    value = value.get<std::int64_t>();
+}
+
 Json read_values(const File& file) {
   if (boost::iends_with(file.source, ".xml")) {
     return {{"network", {{"topology", "simgrid"}, {"file", file.path.string()}}}};
@@ -46,6 +54,7 @@ Json read_values(const File& file) {
   if (text.starts_with('<')) throw Error("{}: the name of a SimGrid XML file must end in .xml", file.source);
   Json values = parse_json(text, file.source);
   if (!values.is_object()) throw Error("{}: {}", file.source, Schema::root().mismatch(values));
+  make_whole(values);
   // Checked first, because a newer file's other keys would only give misleading complaints.
   const Json& newest = Schema::root().member("version")->keyword("maximum");
   if (const Json version = values.value("version", newest); version.is_number() && version > newest) {
@@ -133,7 +142,7 @@ std::vector<Layer> read_layers(const std::string& platform) {
     layers.push_back({file->source, std::make_shared<Json>(read_values(*file))});
   }
   // A variant must not pass for the platform that it varies.
-  layers.front().values->emplace("name", paths.front().stem());
+  if (Json& name = (*layers.front().values)["name"]; name.is_null()) name = paths.front().stem();
   layers.front().values->emplace("description", nullptr);
   std::ranges::reverse(layers);
   return layers;

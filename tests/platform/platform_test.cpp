@@ -49,6 +49,12 @@ TEST_F(PlatformFile, MayHaveAByteOrderMarkAndWindowsLineEnds) {
   EXPECT_EQ(read("\xEF\xBB\xBF{\r\n// note\r\n\"network\": {\"latency\": \"3us\"}\r\n}\r\n").network.latency, 3us);
 }
 
+TEST_F(PlatformFile, MayBeAsAScriptWritesIt) {
+  const Platform platform = read(R"({"name": null, "node": {"sockets": 2.0}})");
+  EXPECT_EQ(platform.name, "my");
+  EXPECT_EQ(platform.node.sockets, 2);
+}
+
 TEST_F(PlatformFile, CostsMayBePiecewise) {
   const Cost cost = read(R"({"paths": {"other_node": {"send_overhead": [
       {"from": 0, "time": "1us"}, {"from": "1KiB", "time": "2us", "rate": "1GB/s"}]}}})")

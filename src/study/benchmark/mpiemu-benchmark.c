@@ -117,11 +117,12 @@ static double copy(int bytes) {
   return 0;
 }
 
-/* A stencil over more memory than a core's own caches hold. */
+/* A stencil over more memory than a core's own caches hold. As in a program, the slowest rank sets the pace. */
 static double compute(int bytes) {
   const double* a = (const double*)out;
   double* b = (double*)in;
   for (int i = 1; i < bytes / 8 - 1; i++) b[i] = (a[i - 1] + a[i + 1] + 2 * b[i - 1]) * 0.25 + 1;
+  MPI_Barrier(comm);
   return 0;
 }
 
