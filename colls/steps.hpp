@@ -17,7 +17,7 @@ struct Buffer {
 };
 
 // Transfers that were started in the same lane are waited for together.
-using Lane = std::int8_t;
+using Lane = std::int16_t;
 inline constexpr Lane lane_count = 8;
 inline constexpr int all_lanes = -1;
 

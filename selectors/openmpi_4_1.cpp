@@ -22,7 +22,7 @@ struct Band {
 };
 
 // clang-format off
-std::vector<Band> commutative_bands() { return {
+const std::vector<Band> commutative_bands = {
     {allgather, 2, {{0, 6}}},
     {allgather, 3, {{0, 3}}},
     {allgather, 32, {{0, 3}, {K, 5}, {64 * K, 4}}},
@@ -127,9 +127,9 @@ std::vector<Band> commutative_bands() { return {
     {scatter, 16, {{0, 2}, {16 * K, 1}, {32 * K, 3}}},
     {scatter, 32, {{0, 2}, {512, 3}, {8 * K, 2}, {16 * K, 3}}},
     {scatter, 64, {{0, 2}, {512, 3}}},
-}; }
+};
 
-std::vector<Band> non_commutative_bands() { return {
+const std::vector<Band> non_commutative_bands = {
     {allreduce, 2, {{0, 3}, {128 * K, 1}}},
     {allreduce, 4, {{0, 3}}},
     {allreduce, 8, {{0, 3}, {M, 2}}},
@@ -145,7 +145,7 @@ std::vector<Band> non_commutative_bands() { return {
     {reduce, 256, {{0, 6}}},
     {reduce_scatter, 2, {{0, 1}}},
     {reduce_scatter_block, 2, {{0, 1}}},
-}; }
+};
 // clang-format on
 
 RuleTable table_of(const std::vector<Band>& bands, std::string_view qualifier) {
@@ -179,8 +179,8 @@ Bytes size_tested(const colls::Call& call) {
 }
 
 std::optional<Decision> fixed_rules(const colls::Call& call) {
-  static const RuleTable commutative = table_of(commutative_bands(), "");
-  static const RuleTable non_commutative = table_of(non_commutative_bands(), "not commutative, ");
+  static const RuleTable commutative = table_of(commutative_bands, "");
+  static const RuleTable non_commutative = table_of(non_commutative_bands, "not commutative, ");
   if (!call.arguments.blocking) return std::nullopt;
   const bool keeps_order = !call.arguments.commutative && !non_commutative.of(call.arguments.collective).empty();
   return (keeps_order ? non_commutative : commutative).look_up(call, size_tested(call));

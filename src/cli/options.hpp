@@ -54,7 +54,8 @@ class Options {
   Option& pair(std::string names, PairHandler handler, std::string help);
 
   template <typename T>
-  Option& choice(std::string names, T& target, std::vector<std::pair<std::string, T>> choices, std::string help) {
+  Option& choice(std::string names, T& target, const std::vector<std::pair<std::string, T>>& choices,
+                 std::string help) {
     Words known;
     std::string value_name;
     for (const auto& [name, meaning] : choices) {
