@@ -33,8 +33,8 @@ std::string commented(const std::string& text) {
 
 // A cost's piece reads better on one line.
 std::string with_short_pieces(const std::string& json) {
-  return std::regex_replace(json, std::regex(R"(\{\s+("from": \d+,)\s+("rate": "[^"]*",)?\s*("time": "[^"]*")\s+\})"),
-                            "{$1 $2$3}");
+  const std::string tight = std::regex_replace(json, std::regex(R"(\{\s+("from": \d+,[^}]*")\s+\})"), "{$1}");
+  return std::regex_replace(tight, std::regex(R"(,\s+("rate"|"time"):)"), ", $1:");
 }
 
 class Calibrate : public Command {
