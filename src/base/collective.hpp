@@ -38,6 +38,12 @@ constexpr std::string_view name_of(Collective collective) {
   return collective_names[static_cast<std::size_t>(collective)];
 }
 
+constexpr bool has_equal_blocks(Collective collective) {
+  using enum Collective;
+  return collective != allgatherv && collective != alltoallv && collective != alltoallw && collective != gatherv &&
+         collective != scatterv && collective != reduce_scatter;
+}
+
 // Throws Error, with a suggestion, for an unknown name.
 Collective collective_named(std::string_view name);
 

@@ -1,5 +1,6 @@
 #include "base/files.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -39,6 +40,15 @@ std::string read_text_file(const std::string& path) {
   return text;
 }
 
+std::string draft_of(const std::string& path) { return fmt::format("{}.{}.part", path, getpid()); }
+
+void raise_file_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 void write_file(const std::string& path, std::string_view text) {
   namespace fs = std::filesystem;
   std::error_code ignored;
@@ -49,7 +59,7 @@ void write_file(const std::string& path, std::string_view text) {
     return;
   }
   const fs::path target = fs::exists(path, ignored) ? fs::canonical(path) : fs::path(path);
-  const fs::path draft = fmt::format("{}.{}.part", target.string(), getpid());
+  const fs::path draft = draft_of(target);
   if (!write_in_place(draft, text, std::ios::trunc) || std::rename(draft.c_str(), target.c_str()) != 0) {
     const int cause = errno;
     fs::remove(draft, ignored);

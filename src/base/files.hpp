@@ -15,4 +15,10 @@ std::string read_text_file(const std::string& path);
 // Replaces a regular file whole or not at all; a device or pipe is written in place. Throws Error.
 void write_file(const std::string& path, std::string_view text);
 
+// Where this process writes a result until it is whole.
+std::string draft_of(const std::string& path);
+
+// Lets this process open as many files as the system allows, since every rank may have its own.
+void raise_file_limit();
+
 }  // namespace mpiemu

@@ -75,6 +75,13 @@ void add_placement_options(Options& options, platform::MachineRequest& machine) 
   options.flag("--oversubscribe", machine.oversubscribe, "Allow more ranks than cores");
 }
 
+void add_machine_options(Options& options, platform::MachineRequest& machine) {
+  options.section("Machine");
+  add_rank_count_option(options, machine);
+  add_platform_options(options, machine);
+  add_placement_options(options, machine);
+}
+
 void add_selector_options(Options& options, sim::Job& job) {
   options.value("--selector", "NAME|FILE", job.selector,
                 "Choose collective algorithms as this library or rules file does (default: the platform's)");
@@ -111,10 +118,7 @@ void add_program_options(Options& options, sim::Job& job) {
 }
 
 void add_job_options(Options& options, sim::Job& job) {
-  options.section("Machine");
-  add_rank_count_option(options, job.machine);
-  add_platform_options(options, job.machine);
-  add_placement_options(options, job.machine);
+  add_machine_options(options, job.machine);
   options.section("Model");
   add_selector_options(options, job);
   add_program_options(options, job);

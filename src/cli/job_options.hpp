@@ -12,6 +12,8 @@ void add_platform_options(Options& options, platform::MachineRequest& machine);
 void add_rank_count_option(Options& options, platform::MachineRequest& machine);
 // --nodes, --ppn, --map-by, --hostfile, --oversubscribe
 void add_placement_options(Options& options, platform::MachineRequest& machine);
+// Those three, under a heading.
+void add_machine_options(Options& options, platform::MachineRequest& machine);
 // --selector, --algorithm
 void add_selector_options(Options& options, sim::Job& job);
 // --network, --no-eager, --mca, -x, --plugin. Variables are set in `job.environment`, over whatever it holds: a command

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace mpiemu::cli {
 
@@ -20,6 +23,14 @@ inline std::string shell_quoted(std::string_view text) {
     quoted += letter;
   }
   return quoted + '"';
+}
+
+// Turns this process into the command. It returns only if that fails, with errno set.
+inline void become(std::vector<std::string>& command) {
+  std::vector<char*> argv;
+  for (std::string& word : command) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  execvp(argv[0], argv.data());
 }
 
 }  // namespace mpiemu::cli

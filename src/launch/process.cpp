@@ -104,4 +104,13 @@ int run_process(const Process& process) {
   return status;
 }
 
+// LD_PRELOAD splits at spaces, which the folder's name may have.
+void preload(Environment& environment, const std::string& folder, const std::string& library) {
+  const auto prepend = [](std::string& list, const std::string& item) {
+    list = list.empty() ? item : item + ':' + list;
+  };
+  prepend(environment["LD_LIBRARY_PATH"], folder);
+  prepend(environment["LD_PRELOAD"], library);
+}
+
 }  // namespace mpiemu::launch

@@ -20,4 +20,7 @@ struct Process {
 // and ends us once that has ended. Throws Error if it cannot be started.
 int run_process(const Process& process);
 
+// Has a process with this environment load a library of that folder before all others.
+void preload(Environment& environment, const std::string& folder, const std::string& library);
+
 }  // namespace mpiemu::launch

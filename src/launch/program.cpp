@@ -36,14 +36,10 @@ sim::Job with_absolute_paths(sim::Job job) {
   return job;
 }
 
-void prepend(std::string& list, const std::string& item) { list = list.empty() ? item : item + ':' + list; }
-
 Environment environment_for(const sim::Job& job) {
   Environment environment = job.environment;
   environment.merge(process_environment());
-  // LD_PRELOAD splits at spaces, which the folder's name may have.
-  prepend(environment["LD_LIBRARY_PATH"], installed_path("lib"));
-  prepend(environment["LD_PRELOAD"], "libmpiemu-fiber.so");
+  preload(environment, installed_path("lib"), "libmpiemu-fiber.so");
   return environment;
 }
 

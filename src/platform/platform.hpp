@@ -113,6 +113,8 @@ struct CollectiveHardware {
 enum class Distance : std::uint8_t { self, same_socket, same_node, other_node };
 inline constexpr std::array<std::string_view, 4> distance_names = {"self", "same_socket", "same_node", "other_node"};
 
+constexpr std::string_view name_of(Distance distance) { return distance_names[static_cast<std::size_t>(distance)]; }
+
 // What a message costs at one distance, apart from the links that it crosses.
 struct Path {
   std::string protocol;                // a key of Platform::protocols

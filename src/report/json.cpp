@@ -68,7 +68,7 @@ std::string json(const trace::Result& result) {
     document["stopped_at_seconds"] = to_seconds(result.predicted);
     document["failure"] = result.failure;
   }
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return file_text(document);
 }
 
 }  // namespace mpiemu::report

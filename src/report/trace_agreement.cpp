@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "platform/quantity.hpp"
+#include "report/json.hpp"
 #include "report/page.hpp"
 
 namespace mpiemu::report {
@@ -48,7 +49,7 @@ std::string TraceAgreement::json() const {
                                  {"measured_seconds", row.measured},
                                  {"predicted_seconds", row.predicted}});
   }
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return file_text(document);
 }
 
 std::string TraceAgreement::html() const {

@@ -9,12 +9,6 @@ namespace {
 
 using rank::command::MakeCommunicator;
 
-bool has_equal_blocks(Collective collective) {
-  using enum Collective;
-  return collective != allgatherv && collective != alltoallv && collective != alltoallw && collective != gatherv &&
-         collective != scatterv && collective != reduce_scatter;
-}
-
 bool only_moves_data(Collective collective) {
   using enum Collective;
   return collective == allgather || collective == alltoall || collective == bcast || collective == gather ||

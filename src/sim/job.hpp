@@ -26,4 +26,7 @@ struct Job {
   Environment environment;
 };
 
+// Loads the job's plugins, and sizes its platform. Throws Error.
+platform::Machine machine_for(const Job& job);
+
 }  // namespace mpiemu::sim

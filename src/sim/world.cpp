@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/installation.hpp"
 
 namespace mpiemu::sim {
 namespace {
@@ -13,17 +12,12 @@ using namespace std::chrono_literals;
 // No launcher kills a job at once, and programs rely on that: rank 0 prints the complaint while the others abort.
 constexpr Time time_to_abort = 200us;
 
-platform::Machine load(const Job& job) {
-  for (const std::string& plugin : job.plugins) load_plugin(plugin);
-  return platform::make_machine(job.machine, network::read_simgrid_hosts);
-}
-
 }  // namespace
 
 World::World(const Job& request, rank::Host& ranks_host)
     : job(request),
       host(ranks_host),
-      machine(load(job)),
+      machine(machine_for(job)),
       selector(job.selector.empty() ? platform().selector : job.selector),
       network(network::make_network(events, platform(), job.network)),
       transport(events, *network, machine, job.environment, *this),

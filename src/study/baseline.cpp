@@ -7,6 +7,7 @@
 #include "base/files.hpp"
 #include "platform/json_text.hpp"
 #include "platform/quantity.hpp"
+#include "report/json.hpp"
 
 namespace mpiemu::study {
 namespace {
@@ -39,7 +40,7 @@ std::string comparison_json(const Comparison& comparison) {
   }
   const Json document = {
       {"format", format_name}, {"version", format_version}, {"platform", comparison.platform}, {"rows", rows}};
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return report::file_text(document);
 }
 
 Comparison read_baseline(const std::string& path) {

@@ -39,9 +39,7 @@ struct Unknown {
   }
 };
 
-std::string name_of(Distance distance) {
-  return std::string(platform::distance_names[static_cast<std::size_t>(distance)]);
-}
+std::string label_of(Distance distance) { return std::string(platform::name_of(distance)); }
 
 // Every kth point, with a different first one in each series.
 std::vector<Series> thinned(std::vector<Series> all) {
@@ -59,7 +57,7 @@ std::vector<Series> thinned(std::vector<Series> all) {
 class Calibrator {
  public:
   Calibrator(const sim::Job& job, const std::vector<Series>& series)
-      : job_(job), series_(series), base_(platform::make_machine(job.machine, network::read_simgrid_hosts).platform) {
+      : job_(job), series_(series), base_(sim::machine_for(job).platform) {
     if (std::holds_alternative<platform::SimGridFile>(base_.network.topology))
       throw Error("the base must be a JSON platform");
     for (const Series& each : series) {
@@ -138,17 +136,17 @@ class Calibrator {
       return;
     }
     if (measured == nullptr && (distance == Distance::other_node || !uses_nodes_inside_)) {
-      result_.findings.push_back(name_of(distance) + ": not measured, so the base's path stays");
+      result_.findings.push_back(label_of(distance) + ": not measured, so the base's path stays");
       return;
     }
     Curve curve = measured != nullptr ? measured->seconds : borrowed_curve(distance);
     if (measured == nullptr) borrowed_.push_back(distance);
     if (const std::vector<Bytes> outliers = drop_outliers(curve); !outliers.empty()) {
       result_.findings.push_back(
-          fmt::format("{}: left out as outliers: {} bytes", name_of(distance), fmt::join(outliers, ", ")));
+          fmt::format("{}: left out as outliers: {} bytes", label_of(distance), fmt::join(outliers, ", ")));
     }
     if (curve.size() < 3)
-      throw Error("the ping-pong for {} has {} sizes, and a curve needs at least 3", name_of(distance), curve.size());
+      throw Error("the ping-pong for {} has {} sizes, and a curve needs at least 3", label_of(distance), curve.size());
     const auto limit = [&](Pattern pattern) {
       const Series* series = find(pattern, distance);
       return series == nullptr ? std::nullopt : std::optional(series->seconds.begin()->first);
@@ -160,8 +158,8 @@ class Calibrator {
                          stream_rate(distance))
             .first->second;
     if (measured == nullptr)
-      return result_.findings.push_back(name_of(distance) + ": no ping-pong, so the base's curve is stretched to fit");
-    for (const std::string& finding : path.findings()) result_.findings.push_back(name_of(distance) + ": " + finding);
+      return result_.findings.push_back(label_of(distance) + ": no ping-pong, so the base's curve is stretched to fit");
+    for (const std::string& finding : path.findings()) result_.findings.push_back(label_of(distance) + ": " + finding);
   }
 
   Curve borrowed_curve(Distance distance) const {
@@ -221,8 +219,11 @@ class Calibrator {
     unknowns_.push_back(
         {"inside a node: change of sender / empty message", addend, 0, &PathGuesses::sender_change, inside});
     for (const Distance distance : inside) {
-      unknowns_.push_back(
-          {name_of(distance) + ": cold bandwidth / the curve's hint", share, 1, &PathGuesses::cold_factor, {distance}});
+      unknowns_.push_back({label_of(distance) + ": cold bandwidth / the curve's hint",
+                           share,
+                           1,
+                           &PathGuesses::cold_factor,
+                           {distance}});
     }
     if (!borrowed_.empty()) {
       unknowns_.push_back(

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "base/error.hpp"
-#include "base/installation.hpp"
 #include "selectors/selection.hpp"
 #include "sim/simulate.hpp"
 
@@ -14,11 +13,6 @@ namespace {
 using enum Collective;
 
 constexpr Bytes most_bytes = Bytes{1} << 50;
-
-bool has_uneven_blocks(Collective collective) {
-  return collective == allgatherv || collective == alltoallv || collective == alltoallw || collective == gatherv ||
-         collective == scatterv || collective == reduce_scatter;
-}
 
 }  // namespace
 
@@ -32,13 +26,13 @@ CaseArguments::CaseArguments(CollectiveCase call, int ranks) : case_(std::move(c
   if (!case_.counts.empty()) {
     if (std::ssize(case_.counts) != ranks) throw Error("there are {} counts for {} ranks", case_.counts.size(), ranks);
     case_.count = std::ranges::max(case_.counts);
-    if (!has_uneven_blocks(case_.function.collective) && std::ranges::min(case_.counts) != case_.count) {
+    if (has_equal_blocks(case_.function.collective) && std::ranges::min(case_.counts) != case_.count) {
       throw Error("{} has the same count on every rank", case_.function.name());
     }
   }
   if (case_.count > most_bytes / case_.type_size / ranks)
     throw Error("the ranks' blocks exceed the limit of 1 PiB in all");
-  if (has_uneven_blocks(case_.function.collective)) {
+  if (!has_equal_blocks(case_.function.collective)) {
     by_rank_ = lay_out(case_.counts.empty() ? std::vector<Count>(ranks, case_.count) : case_.counts);
   }
 }
@@ -94,8 +88,7 @@ std::string CaseChoice::text() const {
 }
 
 CaseChoice choose_algorithm(const sim::Job& job, const CollectiveCase& call) {
-  for (const std::string& plugin : job.plugins) load_plugin(plugin);
-  const platform::Machine machine = platform::make_machine(job.machine, network::read_simgrid_hosts);
+  const platform::Machine machine = sim::machine_for(job);
   std::vector<int> nodes;
   nodes.reserve(machine.ranks.size());
   for (const platform::Location& location : machine.ranks) nodes.push_back(location.node);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/installation.hpp"
 #include "transport/transport.hpp"
 
 namespace mpiemu::study {
@@ -74,8 +73,7 @@ std::string place_of(const platform::Machine& machine, int rank) {
 }  // namespace
 
 Explanation explain(const sim::Job& job, const MessageCase& message) {
-  for (const std::string& plugin : job.plugins) load_plugin(plugin);
-  const platform::Machine machine = platform::make_machine(job.machine, network::read_simgrid_hosts);
+  const platform::Machine machine = sim::machine_for(job);
   if (const int highest = std::max(message.from, message.to); highest >= std::ssize(machine.ranks)) {
     throw Error("there is no rank {} among {} ranks", highest, machine.ranks.size());
   }

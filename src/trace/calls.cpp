@@ -1,10 +1,9 @@
 #include "trace/calls.hpp"
 
-#include <sys/resource.h>
-
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "trace/otf2/reader.hpp"
 #include "trace/time_independent.hpp"
 
@@ -12,12 +11,7 @@ namespace mpiemu::trace {
 
 std::unique_ptr<Trace> open_trace(const std::string& path, double flops) {
   namespace fs = std::filesystem;
-  // Each rank has a file of its own.
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
-
+  raise_file_limit();
   if (!fs::exists(path)) throw Error("there is no trace {}", path);
   if (!fs::is_directory(path)) return path.ends_with(".otf2") ? open_otf2(path) : open_time_independent(path, flops);
   for (const fs::path& file : fs::directory_iterator(path)) {

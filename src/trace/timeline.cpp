@@ -1,18 +1,17 @@
 #include "trace/timeline.hpp"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 
 namespace mpiemu::trace {
 
 Timeline::Timeline(const std::string& path, int ranks)
-    : path_(std::filesystem::absolute(path)), draft_(fmt::format("{}.{}.part", path_, getpid())), file_(draft_) {
+    : path_(std::filesystem::absolute(path)), draft_(draft_of(path_)), file_(draft_) {
   if (!file_) throw Error("cannot write {}: {}", path, std::strerror(errno));
   file_
       << R"({"displayTimeUnit":"ns","traceEvents":[{"ph":"M","name":"process_name","pid":1,"args":{"name":"mpiemu"}})";

@@ -5,6 +5,7 @@
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "platform/quantity.hpp"
+#include "report/json.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
 
@@ -21,9 +22,7 @@ std::string place_of(const LoggedStep& step) {
   return names[static_cast<std::size_t>(step.place)];
 }
 
-std::string distance_of(const Explanation& explanation) {
-  return std::string(platform::distance_names[static_cast<std::size_t>(explanation.distance)]);
-}
+std::string distance_of(const Explanation& explanation) { return std::string(platform::name_of(explanation.distance)); }
 
 // To the nanosecond, so that the column can be added up.
 std::string microseconds(Time time) { return fmt::format("{:.3f} us", to_seconds(time) * 1e6); }
@@ -86,7 +85,7 @@ std::string json_of(const Explanation& explanation) {
                          {"beside", json_of(explanation.beside)},
                          {"predicted_seconds", to_seconds(explanation.received)},
                          {"send_seconds", to_seconds(explanation.sent)}};
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return report::file_text(document);
 }
 
 class Explain : public Command {
@@ -109,10 +108,7 @@ class Explain : public Command {
         {{"send", Mode::send}, {"isend", Mode::isend}, {"ssend", Mode::ssend}, {"collective", Mode::collective}},
         "The call that sends it (default: send)");
     options.flag("--first", message_.first, "It is the first between these ranks, and not one of many");
-    options.section("Machine");
-    add_rank_count_option(options, job_.machine);
-    add_platform_options(options, job_.machine);
-    add_placement_options(options, job_.machine);
+    add_machine_options(options, job_.machine);
     add_model_options(options, job_);
     options.value("--json", "FILE|-", json_file_, "Write the steps; with -, nothing else is printed");
     options.footer(

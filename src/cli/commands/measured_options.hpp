@@ -29,7 +29,7 @@ class MeasuredFiles {
 
   std::vector<study::Series> read(const sim::Job& job) const {
     if (files.empty()) throw Error("name the benchmark's output, as in --as other_node osu_latency.txt");
-    const platform::Node node = platform::make_machine(job.machine, network::read_simgrid_hosts).platform.node;
+    const platform::Node node = sim::machine_for(job).platform.node;
     study::Measurements measurements = study::read_measurements(files, node);
     for (const std::string& note : measurements.notes) warn(note);
     return std::move(measurements.series);

@@ -1,10 +1,9 @@
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstring>
 
 #include "base/installation.hpp"
 #include "cli/command.hpp"
+#include "cli/shell.hpp"
 
 namespace mpiemu::cli {
 namespace {
@@ -28,10 +27,7 @@ class Plugin : public Command {
     command.insert(command.end(),
                    {"-L" + installed_path("lib"), "-Wl,-rpath," + installed_path("lib"), "-lmpiemu-selectors",
                     "-lmpiemu-colls", "-lmpiemu-transport", "-lmpiemu-platform", "-lmpiemu-base", "-lfmt"});
-    std::vector<char*> argv;
-    for (std::string& word : command) argv.push_back(word.data());
-    argv.push_back(nullptr);
-    execvp(argv[0], argv.data());
+    become(command);
     throw Error("cannot run the compiler c++: {}", std::strerror(errno));
   }
 

@@ -1,8 +1,8 @@
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <filesystem>
 
+#include "base/files.hpp"
 #include "base/installation.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
@@ -18,9 +18,7 @@ namespace fs = std::filesystem;
 // A folder beside the trace, which every node of a cluster can therefore see.
 class Workshop {
  public:
-  explicit Workshop(const std::string& trace) : path(fs::absolute(fmt::format("{}.{}.part", trace, getpid()))) {
-    fs::create_directory(path);
-  }
+  explicit Workshop(const std::string& trace) : path(fs::absolute(draft_of(trace))) { fs::create_directory(path); }
   Workshop(const Workshop&) = delete;
   Workshop& operator=(const Workshop&) = delete;
   ~Workshop() {
@@ -60,12 +58,7 @@ class Record : public Command {
     const Workshop workshop(folder_);
     launch::Process process{launcher, command_, process_environment()};
     build_recorder(launcher, workshop.path / "mpiemu-recorder.so");
-    // LD_PRELOAD splits at spaces, which the folder's name may have.
-    for (const auto& [name, first] : {std::pair<std::string, std::string>("LD_LIBRARY_PATH", workshop.path),
-                                      {"LD_PRELOAD", "mpiemu-recorder.so"}}) {
-      std::string& list = process.environment[name];
-      list = list.empty() ? first : fmt::format("{}:{}", first, list);
-    }
+    launch::preload(process.environment, workshop.path, "mpiemu-recorder.so");
     process.environment["MPIEMU_TRACE"] = workshop.path / "trace";
     const int status = status_of(launch::run_process(process));
     if (!fs::exists(workshop.path / "trace/traces.def")) {

@@ -16,10 +16,7 @@ class Replay : public Command {
     options
         .value("TRACE", "", request_.program, "An OTF2 archive or its folder, or a time-independent trace of SimGrid")
         .required();
-    options.section("Machine");
-    add_rank_count_option(options, job.machine);
-    add_platform_options(options, job.machine);
-    add_placement_options(options, job.machine);
+    add_machine_options(options, job.machine);
     options.section("Model");
     add_selector_options(options, job);
     add_model_options(options, job);

@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
+#include "report/json.hpp"
 #include "study/collective_case.hpp"
 
 namespace mpiemu::cli {
@@ -68,7 +69,7 @@ class Select : public Command {
                                              {"fanout", choice.parameters.fanout},
                                              {"reason", choice.reason},
                                              {"fallback_reason", choice.fallback_reason}};
-    return document.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+    return report::file_text(document);
   }
 
   void print(const study::CaseChoice& choice) const {

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands/measured_options.hpp"
+#include "report/json.hpp"
 #include "report/page.hpp"
 #include "report/progress.hpp"
 #include "report/trace_agreement.hpp"
@@ -34,7 +35,7 @@ std::string json_of(const Validation& validation, const std::string& platform) {
                                   {"measured_seconds", point.measured},
                                   {"predicted_seconds", point.predicted}});
   }
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return report::file_text(document);
 }
 
 Chart agreement_chart(const Validation& validation) {

@@ -1,6 +1,4 @@
 // mpicc and mpicxx: the system's compiler, with our header and libraries added. The build defines which language.
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -109,10 +107,7 @@ int wrap(const Words& given) {
     }
     command = command + link_flags();
   }
-  std::vector<char*> argv;
-  for (std::string& word : command) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  execvp(argv[0], argv.data());
+  become(command);
   throw Error("cannot run the compiler {}: {}; {} names another", command[0], std::strerror(errno),
               MPIEMU_COMPILER_VARIABLE);
 }

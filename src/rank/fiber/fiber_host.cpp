@@ -1,7 +1,6 @@
 #include "rank/fiber/fiber_host.hpp"
 
 #include <cxxabi.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "rank/fiber/streams.hpp"
 
 namespace mpiemu::rank {
@@ -34,14 +34,6 @@ void install(const LibcVariables& variables) {
   std::tie(stdin, stdout, stderr) = std::tuple_cat(variables.streams);
   optarg = variables.option_argument;
   std::tie(optind, opterr, optopt) = std::tuple_cat(variables.option_numbers);
-}
-
-// Every rank may open as many files as a process could.
-void raise_file_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 // Functions such as err() call the C library's exit() directly, past ours.

@@ -79,14 +79,14 @@ PathModel::PathModel(const sim::Job& job, const platform::Platform& base, Distan
 }
 
 std::string PathModel::key(std::string_view name) const {
-  return fmt::format("paths.{}.{}", platform::distance_names[static_cast<std::size_t>(distance_)], name);
+  return fmt::format("paths.{}.{}", platform::name_of(distance_), name);
 }
 
 // Each path gets a copy of the base's protocol, whose own costs are then part of the path's.
 void PathModel::choose_limits(const platform::Platform& base, const Limits& limits) {
   const platform::Protocol& block = base.protocols.at(base.path(distance_).protocol);
   const std::string& model = block.model.text;
-  const std::string name = fmt::format("{}_{}", model, platform::distance_names[static_cast<std::size_t>(distance_)]);
+  const std::string name = fmt::format("{}_{}", model, platform::name_of(distance_));
   const auto setting = [&](std::string_view which) -> std::string& {
     return fixed_[fmt::format("protocols.{}.{}", name, which)];
   };

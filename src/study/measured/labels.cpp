@@ -123,7 +123,7 @@ std::string Setup::benchmark() const {
 
 std::string Setup::text() const {
   std::string text = benchmark() + (algorithm.empty() ? "" : " " + algorithm);
-  if (distance) text += fmt::format(", {}", platform::distance_names[static_cast<std::size_t>(*distance)]);
+  if (distance) text += fmt::format(", {}", platform::name_of(*distance));
   if (ranks && (!distance || *ranks > 2)) text += fmt::format(", {} ranks", *ranks);
   if (map_by) text += fmt::format(" by {}", mapping_names[static_cast<std::size_t>(*map_by)]);
   return text;

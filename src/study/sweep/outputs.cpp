@@ -122,7 +122,7 @@ std::string SweepOutputs::json() const {
     entry.erase("version");
     document["points"].push_back(entry);
   }
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return report::file_text(document);
 }
 
 std::string SweepOutputs::html() const {

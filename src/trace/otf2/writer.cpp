@@ -1,11 +1,10 @@
 #include "trace/otf2/writer.hpp"
 
-#include <unistd.h>
-
 #include <filesystem>
 #include <numeric>
 #include <utility>
 
+#include "base/files.hpp"
 #include "trace/otf2/common.hpp"
 
 namespace mpiemu::trace {
@@ -23,7 +22,7 @@ std::uint64_t bytes_of(const Action::Side& side, int ranks) {
 }  // namespace
 
 Otf2Writer::Otf2Writer(const std::string& folder, int ranks, double core_speed)
-    : folder_(fs::absolute(folder)), draft_(fmt::format("{}.{}.part", folder_, getpid())) {
+    : folder_(fs::absolute(folder)), draft_(draft_of(folder_)) {
   first_otf2_error() = OTF2_SUCCESS;
   archive_ = trace_open(draft_.c_str(), ranks);
   OTF2_Archive_SetSerialCollectiveCallbacks(archive_);
