@@ -1,0 +1,1 @@
+mpiemu_tests(released nlohmann_json::nlohmann_json)
