@@ -1,5 +1,8 @@
 #include "network/device_links.hpp"
 
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/floyd_warshall_shortest.hpp>
+
 #include "base/error.hpp"
 
 namespace mpiemu::network {
@@ -18,29 +21,27 @@ DeviceLinks::DeviceLinks(const platform::Platform& platform, Links& links)
   }
 }
 
-// Floyd and Warshall's algorithm.
 void DeviceLinks::find_ways() {
   const int size = static_cast<int>(gpus_.vertices.size());
   ways_.assign(size, std::vector<Way>(size));
   for (int index = 0; const platform::Gpus::Link& link : gpus_.links) {
     const double cost = to_seconds(link.latency + (Bytes{1} << 20) / link.bandwidth) + 1e-12;
-    for (Way* const way : {&ways_[link.from][link.to], &ways_[link.to][link.from]}) {
-      if (cost < way->cost) *way = {cost, {index}};
+    for (const auto& [from, to] : {std::pair(link.from, link.to), {link.to, link.from}}) {
+      if (cost < ways_[from][to].cost) ways_[from][to] = {.cost = cost, .from = from, .to = to, .links = {index}};
       ++index;
     }
   }
-  for (int via = 0; via < size; ++via) {
-    if (via >= sockets_ && via < first_adapter() + gpus_.adapters) continue;
-    for (int from = 0; from < size; ++from) {
-      for (int to = 0; to < size; ++to) {
-        const Way& rest = ways_[via][to];
-        if (from == to || ways_[from][via].cost + rest.cost >= ways_[from][to].cost) continue;
-        Way better{ways_[from][via].cost + rest.cost, ways_[from][via].links};
-        better.links.insert(better.links.end(), rest.links.begin(), rest.links.end());
-        ways_[from][to] = std::move(better);
-      }
-    }
-  }
+
+  const auto is_better = [](const Way& a, const Way& b) { return std::tie(a.cost, a.via) < std::tie(b.cost, b.via); };
+  const auto join = [&](const Way& first, const Way& rest) {
+    if (!passes_on(first.to) || first.from == rest.to) return Way{};
+    Way whole{.cost = first.cost + rest.cost, .from = first.from, .to = rest.to, .via = first.to, .links = first.links};
+    whole.links.insert(whole.links.end(), rest.links.begin(), rest.links.end());
+    return whole;
+  };
+  // The links are in the matrix already, so the graph has only to list the vertices.
+  const boost::adjacency_list<> vertices(size);
+  boost::floyd_warshall_initialized_all_pairs_shortest_paths(vertices, ways_, is_better, join, Way{}, Way{.cost = 0});
 }
 
 // Equally near ones are dealt out by GPU, or by core.

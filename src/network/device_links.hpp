@@ -25,11 +25,17 @@ class DeviceLinks {
  private:
   struct Way {
     double cost = std::numeric_limits<double>::infinity();
+    int from = 0;
+    int to = 0;
+    int via = -1;            // the highest vertex on the way; of equally quick ways, the one with the lowest is taken
     std::vector<int> links;  // within a node: two for each of the platform's, and then two for each adapter's port
+
+    bool operator==(const Way&) const = default;
   };
 
   int vertex_of(const platform::Location& at) const { return at.device < 0 ? at.socket : sockets_ + at.device; }
   int first_adapter() const { return sockets_ + gpus_.count; }
+  bool passes_on(int vertex) const { return vertex < sockets_ || vertex >= first_adapter() + gpus_.adapters; }
   int nearest_adapter(const platform::Location& at) const;
   LinkId link_of(int node, int index) const { return first_ + index * *platform_.nodes + node; }
   int port_of(int adapter) const { return 2 * (static_cast<int>(gpus_.links.size()) + adapter); }
