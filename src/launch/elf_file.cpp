@@ -1,49 +1,77 @@
 #include "launch/elf_file.hpp"
 
-#include <elf.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <unistd.h>
 
-#include <cstring>
-#include <fstream>
+#include <memory>
+
+#include "base/error.hpp"
 
 namespace mpiemu::launch {
 namespace {
 
-// As many as the file has.
-template <typename Record>
-std::vector<Record> read_at(std::ifstream& file, std::uint64_t offset, std::uint64_t size) {
-  constexpr std::uint64_t most = 1 << 28;
-  std::vector<Record> records(std::min(size, most) / sizeof(Record));
-  file.clear();
-  file.seekg(static_cast<std::streamoff>(offset))
-      .read(reinterpret_cast<char*>(records.data()), static_cast<std::streamsize>(records.size() * sizeof(Record)));
-  records.resize(file.gcount() / sizeof(Record));
-  return records;
+// Were libelf linked, every simulated program would load it too, and a short run would take 3% longer.
+void* find_in_libelf(const char* name) {
+  static void* const library = dlopen("libelf.so.1", RTLD_LAZY | RTLD_LOCAL);
+  void* const function = library == nullptr ? nullptr : dlsym(library, name);
+  if (function == nullptr) throw Error("cannot load {} from libelf.so.1; is libelf installed?", name);
+  return function;
+}
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name
+#define LIBELF_FUNCTION(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(find_in_libelf(#name))
+struct Libelf {
+  LIBELF_FUNCTION(elf_begin);
+  LIBELF_FUNCTION(elf_cntl);
+  LIBELF_FUNCTION(elf_end);
+  LIBELF_FUNCTION(elf_getdata);
+  LIBELF_FUNCTION(elf_nextscn);
+  LIBELF_FUNCTION(elf_strptr);
+  LIBELF_FUNCTION(elf_version);
+  LIBELF_FUNCTION(gelf_getclass);
+  LIBELF_FUNCTION(gelf_getdyn);
+  LIBELF_FUNCTION(gelf_getshdr);
+  LIBELF_FUNCTION(gelf_getsym);
+};
+#undef LIBELF_FUNCTION
+
+// Null if the file cannot be read.
+std::unique_ptr<Elf, decltype(&elf_end)> open_elf(const Libelf& libelf, const std::string& path) {
+  libelf.elf_version(EV_CURRENT);
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return {nullptr, libelf.elf_end};
+  Elf* const elf = libelf.elf_begin(file, ELF_C_READ_MMAP, nullptr);
+  libelf.elf_cntl(elf, ELF_C_FDREAD);
+  close(file);
+  return {elf, libelf.elf_end};
 }
 
 }  // namespace
 
 ElfFile::ElfFile(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  const auto header = read_at<Elf64_Ehdr>(file, 0, sizeof(Elf64_Ehdr));
-  if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0 ||
-      header[0].e_ident[EI_CLASS] != ELFCLASS64)
-    return;
-  const auto sections = read_at<Elf64_Shdr>(file, header[0].e_shoff, header[0].e_shnum * sizeof(Elf64_Shdr));
-  for (const Elf64_Shdr& section : sections) {
-    if ((section.sh_type != SHT_DYNAMIC && section.sh_type != SHT_DYNSYM) || section.sh_link >= sections.size())
-      continue;
-    auto strings = read_at<char>(file, sections[section.sh_link].sh_offset, sections[section.sh_link].sh_size);
-    strings.push_back('\0');
-    const auto text = [&](std::size_t offset) { return &strings[std::min(offset, strings.size() - 1)]; };
-    if (section.sh_type == SHT_DYNAMIC) {
-      for (const Elf64_Dyn& entry : read_at<Elf64_Dyn>(file, section.sh_offset, section.sh_size)) {
-        if (entry.d_tag == DT_NEEDED) needed.emplace_back(text(entry.d_un.d_val));
+  static const Libelf libelf;
+  const auto elf = open_elf(libelf, path);
+  if (libelf.gelf_getclass(elf.get()) != ELFCLASS64) return;
+  for (Elf_Scn* section = nullptr; (section = libelf.elf_nextscn(elf.get(), section)) != nullptr;) {
+    GElf_Shdr header;
+    if (libelf.gelf_getshdr(section, &header) == nullptr) continue;
+    const auto add = [&](std::vector<std::string>& names, std::size_t offset) {
+      if (const char* const name = libelf.elf_strptr(elf.get(), header.sh_link, offset)) names.emplace_back(name);
+    };
+    if (header.sh_type == SHT_DYNAMIC) {
+      Elf_Data* const entries = libelf.elf_getdata(section, nullptr);
+      GElf_Dyn entry;
+      for (int index = 0; libelf.gelf_getdyn(entries, index, &entry) != nullptr; ++index) {
+        if (entry.d_tag == DT_NEEDED) add(needed, entry.d_un.d_val);
       }
-      continue;
-    }
-    for (const Elf64_Sym& symbol : read_at<Elf64_Sym>(file, section.sh_offset, section.sh_size)) {
-      if (symbol.st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL)
-        imports.emplace_back(text(symbol.st_name));
+    } else if (header.sh_type == SHT_DYNSYM) {
+      Elf_Data* const symbols = libelf.elf_getdata(section, nullptr);
+      GElf_Sym symbol;
+      for (int index = 0; libelf.gelf_getsym(symbols, index, &symbol) != nullptr; ++index) {
+        if (symbol.st_shndx == SHN_UNDEF && GELF_ST_BIND(symbol.st_info) == STB_GLOBAL) add(imports, symbol.st_name);
+      }
     }
   }
 }
