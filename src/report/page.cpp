@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <boost/property_tree/detail/xml_parser_utils.hpp>
 #include <nlohmann/json.hpp>
 
 #include "base/files.hpp"
@@ -14,8 +13,12 @@ namespace {
 
 using Json = nlohmann::json;
 
-std::string element(std::string_view tag, const std::string& text) {
-  return fmt::format("<{0}>{1}</{0}>", tag, boost::property_tree::xml_parser::encode_char_entities(text));
+std::string element(std::string_view tag, std::string text) {
+  // The ampersand comes first, since the others bring more.
+  for (const auto& [character, entity] :
+       {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&apos;"}})
+    boost::replace_all(text, character, entity);
+  return fmt::format("<{0}>{1}</{0}>", tag, text);
 }
 
 std::string web_file(const std::string& name) { return read_text_file(installed_path("share/mpiemu/web/" + name)); }
