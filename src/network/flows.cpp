@@ -19,15 +19,15 @@ constexpr std::size_t few_flows = 16;
 // however large the machine is.
 constexpr std::size_t many_flows = 1 << 14;
 // The burst of small messages that flows do not feel on a link with bandwidth to spare.
-constexpr double unfelt_bytes = 256 << 10;
+constexpr double burst_bytes = 256 << 10;
 
-void share_max_min(Competition& competition) {
+void share_max_min(MaxMinProblem& problem) {
   static const auto share = [] {
     void* const module = dlopen(installed_path("lib/libmpiemu-simgrid.so").c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (module == nullptr) throw Error("cannot load SimGrid: {}", dlerror());
     return reinterpret_cast<decltype(&mpiemu_share_max_min)>(dlsym(module, "mpiemu_share_max_min"));
   }();
-  share(competition);
+  share(problem);
 }
 
 // Capped at 50 days so that it can be added to the clock. A flow that is woken too soon sleeps again.
@@ -35,46 +35,48 @@ Time time_for(double bytes, double rate) { return from_picoseconds(std::clamp(by
 
 }  // namespace
 
-void Flows::add(const Passage& passage) {
+void Flows::add(const Transit& transit) {
   if (spare_flows_.empty()) spare_flows_.push_back(&flows_.emplace_back(*this));
   Flow& flow = *spare_flows_.back();
   spare_flows_.pop_back();
 
-  flow.size = flow.remaining = static_cast<double>(passage.wire_bytes);
-  flow.latency = passage.delay + passage.route.distance;
-  for (const LinkId id : passage.route.links) flow.latency += links_[id].latency;
-  flow.sent = passage.sent;
-  flow.arrived = &passage.arrived;
-  flow.convoy = &convoy_for(passage);
-  ++flow.convoy->members;
+  flow.size = flow.remaining = static_cast<double>(transit.wire_bytes);
+  flow.latency = transit.delay + transit.route.distance;
+  for (const LinkId id : transit.route.links) flow.latency += links_[id].latency;
+  flow.sent = transit.sent;
+  flow.arrived = &transit.arrived;
+  flow.group = &group_for(transit);
+  ++flow.group->members;
 
-  if (passage.start > events_.now()) return set_alarm(flow, passage.start);
+  if (transit.start > events_.now()) return set_alarm(flow, transit.start);
   start(flow);
 }
 
-Flows::Convoy& Flows::convoy_for(const Passage& passage) {
-  if (spare_convoys_.empty()) spare_convoys_.push_back(&convoys_.emplace_back());
-  Convoy& fresh = *spare_convoys_.back();
-  const auto size = static_cast<double>(passage.wire_bytes);
-  fresh.limit = passage.limit.bytes_per_second * (size / static_cast<double>(passage.bytes));
-  fresh.crossings.clear();
-  fresh.key = boost::hash_value(passage.bytes);
-  for (const LinkId id : passage.route.links) {
+Flows::FlowGroup& Flows::group_for(const Transit& transit) {
+  if (spare_groups_.empty()) spare_groups_.push_back(&groups_.emplace_back());
+  FlowGroup& fresh = *spare_groups_.back();
+  const auto size = static_cast<double>(transit.wire_bytes);
+  fresh.limit = transit.limit.bytes_per_second * (size / static_cast<double>(transit.bytes));
+  fresh.traversals.clear();
+  fresh.key = boost::hash_value(transit.bytes);
+  for (const LinkId id : transit.route.links) {
     const Link& link = links_[id];
-    const double weight = static_cast<double>(passage.bytes_on(id)) / size;
+    const double weight = static_cast<double>(transit.bytes_on(id)) / size;
     fresh.limit = std::min(fresh.limit, link.bandwidth().bytes_per_second / weight);
     if (!link.shared) continue;
-    fresh.crossings.push_back({.convoy = &fresh, .link = id, .weight = weight});
+    fresh.traversals.push_back({.group = &fresh, .link = id, .weight = weight});
     boost::hash_combine(fresh.key, id);
   }
 
-  const auto [entry, is_new] = convoys_by_key_.try_emplace(fresh.key, &fresh);
-  Convoy& known = *entry->second;
-  const auto are_alike = [](const Crossing& a, const Crossing& b) { return a.link == b.link && a.weight == b.weight; };
-  if (!is_new && known.limit == fresh.limit && std::ranges::equal(known.crossings, fresh.crossings, are_alike))
+  const auto [entry, is_new] = groups_by_key_.try_emplace(fresh.key, &fresh);
+  FlowGroup& known = *entry->second;
+  const auto are_alike = [](const Traversal& a, const Traversal& b) {
+    return a.link == b.link && a.weight == b.weight;
+  };
+  if (!is_new && known.limit == fresh.limit && std::ranges::equal(known.traversals, fresh.traversals, are_alike))
     return known;
   entry->second = &fresh;
-  spare_convoys_.pop_back();
+  spare_groups_.pop_back();
   return fresh;
 }
 
@@ -83,10 +85,10 @@ Time Flows::let_through(const Link& link, Time begin, Time duration) {
   const double spare_per_used = std::max(load.capacity - load.used, 0.0) / std::max(load.used, 1.0);
 
   // What the flows lose now, they regain from the bandwidth that lay spare since the last message.
-  const double leeway =
-      static_cast<double>(load.leeway.count()) + static_cast<double>((begin - link.free_at).count()) * spare_per_used;
-  load.leeway = from_picoseconds(std::min(leeway, unfelt_bytes * link.picoseconds_per_byte)) - duration;
-  if (load.leeway < Time{}) load.lost -= std::exchange(load.leeway, Time{});
+  const double credit =
+      static_cast<double>(load.credit.count()) + static_cast<double>((begin - link.free_at).count()) * spare_per_used;
+  load.credit = from_picoseconds(std::min(credit, burst_bytes * link.picoseconds_per_byte)) - duration;
+  if (load.credit < Time{}) load.lost -= std::exchange(load.credit, Time{});
 
   // The message gets the spare bandwidth, or a share equal to each flow's if that is more.
   return from_picoseconds(static_cast<double>(duration.count()) / std::max(spare_per_used, 1.0 / load.flows));
@@ -96,7 +98,7 @@ void Flows::wake(Flow& flow) {
   if (flow.alarm != events_.now()) return;
   flow.alarm = Time::max();
   if (!flow.running) return start(flow);
-  count_hold_ups(*flow.convoy);
+  count_stalls(*flow.group);
   settle(flow);
   if (flow.rate == 0) return;
   const Time left = time_for(flow.remaining, flow.rate);
@@ -105,10 +107,10 @@ void Flows::wake(Flow& flow) {
 }
 
 // Returns how long the small messages take that are queued where no flow has yet paid for them.
-Time Flows::occupy_links(Convoy& convoy) {
+Time Flows::occupy_links(FlowGroup& group) {
   Time backlog{};
-  for (Crossing& crossing : convoy.crossings) {
-    Link& link = links_[crossing.link];
+  for (Traversal& traversal : group.traversals) {
+    Link& link = links_[traversal.link];
     if (link.load == Link::no_load) {
       if (spare_loads_.empty()) {
         spare_loads_.push_back(static_cast<int>(loads_.size()));
@@ -119,59 +121,59 @@ Time Flows::occupy_links(Convoy& convoy) {
       loads_[link.load].capacity = link.bandwidth().bytes_per_second;
       backlog = std::max(backlog, link.free_at - events_.now());
     }
-    crossing.load = link.load;
-    load_of(crossing).crossings.push_back(crossing);
-    crossing.lost_seen = load_of(crossing).lost;
+    traversal.load = link.load;
+    load_of(traversal).traversals.push_back(traversal);
+    traversal.lost_seen = load_of(traversal).lost;
   }
   return backlog;
 }
 
 void Flows::start(Flow& flow) {
-  Convoy& convoy = *flow.convoy;
-  if (convoy.running.empty()) flow.remaining += to_seconds(occupy_links(convoy)) * convoy.limit;
-  count_hold_ups(convoy);
-  convoy.running.push_back(&flow);
+  FlowGroup& group = *flow.group;
+  if (group.running.empty()) flow.remaining += to_seconds(occupy_links(group)) * group.limit;
+  count_stalls(group);
+  group.running.push_back(&flow);
   flow.running = true;
   flow.started = flow.settled = events_.now();
-  flow.held_up_seen = convoy.held_up;
-  double spare = convoy.limit;
-  double fair_share = convoy.limit;
-  for (const Crossing& crossing : convoy.crossings) {
-    Load& load = load_of(crossing);
+  flow.stalled_seen = group.stalled;
+  double spare = group.limit;
+  double fair_share = group.limit;
+  for (const Traversal& traversal : group.traversals) {
+    Load& load = load_of(traversal);
     ++load.flows;
-    load.demand += convoy.limit * crossing.weight;
+    load.demand += group.limit * traversal.weight;
     if (!load.contended()) continue;
-    spare = std::min(spare, (load.capacity - load.used) / crossing.weight);
+    spare = std::min(spare, (load.capacity - load.used) / traversal.weight);
     fair_share = std::min(fair_share, load.capacity / load.flows);
   }
-  set_rate(flow, spare > convoy.limit * 1e-6 ? spare : 0);
-  use(convoy, flow.rate);
+  set_rate(flow, spare > group.limit * 1e-6 ? spare : 0);
+  use(group, flow.rate);
 
-  if (spare == convoy.limit) return;
-  for (const Crossing& crossing : convoy.crossings) {
-    if (load_of(crossing).contended()) unsettle(crossing.link, time_for(flow.size, fair_share));
+  if (spare == group.limit) return;
+  for (const Traversal& traversal : group.traversals) {
+    if (load_of(traversal).contended()) unsettle(traversal.link, time_for(flow.size, fair_share));
   }
 }
 
 void Flows::finish(Flow& flow) {
   const Time now = events_.now();
-  Convoy& convoy = *flow.convoy;
-  convoy.running.erase(std::ranges::find(convoy.running, &flow));
-  use(convoy, -flow.rate);
-  for (Crossing& crossing : convoy.crossings) {
-    Load& load = load_of(crossing);
-    if (load.contended()) unsettle(crossing.link, now - flow.started);
-    if (convoy.running.empty()) load.crossings.erase(load.crossings.iterator_to(crossing));
-    load.demand -= convoy.limit * crossing.weight;
+  FlowGroup& group = *flow.group;
+  group.running.erase(std::ranges::find(group.running, &flow));
+  use(group, -flow.rate);
+  for (Traversal& traversal : group.traversals) {
+    Load& load = load_of(traversal);
+    if (load.contended()) unsettle(traversal.link, now - flow.started);
+    if (group.running.empty()) load.traversals.erase(load.traversals.iterator_to(traversal));
+    load.demand -= group.limit * traversal.weight;
     if (--load.flows == 0) {
       load = Load{};
-      spare_loads_.push_back(std::exchange(links_[crossing.link].load, Link::no_load));
+      spare_loads_.push_back(std::exchange(links_[traversal.link].load, Link::no_load));
     }
   }
-  if (--convoy.members == 0) {
-    const auto entry = convoys_by_key_.find(convoy.key);
-    if (entry != convoys_by_key_.end() && entry->second == &convoy) convoys_by_key_.erase(entry);
-    spare_convoys_.push_back(&convoy);
+  if (--group.members == 0) {
+    const auto entry = groups_by_key_.find(group.key);
+    if (entry != groups_by_key_.end() && entry->second == &group) groups_by_key_.erase(entry);
+    spare_groups_.push_back(&group);
   }
   flow.running = false;
   spare_flows_.push_back(&flow);
@@ -179,24 +181,24 @@ void Flows::finish(Flow& flow) {
   events_.schedule(now + flow.latency, *flow.arrived);
 }
 
-void Flows::count_hold_ups(Convoy& convoy) {
+void Flows::count_stalls(FlowGroup& group) {
   Time longest{};
-  for (Crossing& crossing : convoy.crossings) {
-    const Time lost = load_of(crossing).lost;
-    longest = std::max(longest, lost - std::exchange(crossing.lost_seen, lost));
+  for (Traversal& traversal : group.traversals) {
+    const Time lost = load_of(traversal).lost;
+    longest = std::max(longest, lost - std::exchange(traversal.lost_seen, lost));
   }
-  convoy.held_up += longest;
+  group.stalled += longest;
 }
 
-// Its convoy's hold-ups must be counted.
+// Its group's stalls must be counted.
 void Flows::settle(Flow& flow) {
-  const Time held_up = flow.convoy->held_up - std::exchange(flow.held_up_seen, flow.convoy->held_up);
-  flow.remaining -= flow.rate * to_seconds(events_.now() - flow.settled - held_up);
+  const Time stalled = flow.group->stalled - std::exchange(flow.stalled_seen, flow.group->stalled);
+  flow.remaining -= flow.rate * to_seconds(events_.now() - flow.settled - stalled);
   flow.settled = events_.now();
 }
 
-void Flows::use(const Convoy& convoy, double more) {
-  for (const Crossing& crossing : convoy.crossings) load_of(crossing).used += more * crossing.weight;
+void Flows::use(const FlowGroup& group, double more) {
+  for (const Traversal& traversal : group.traversals) load_of(traversal).used += more * traversal.weight;
 }
 
 // The flow must be settled.
@@ -228,72 +230,73 @@ void Flows::fire() {
   next_round_ = Time::max();
   ++round_;
 
-  Lives lives;
+  Lifetimes lifetimes;
   for (const LinkId link : unsettled_) {
     if (links_[link].load == Link::no_load) continue;
     Load& load = loads_[links_[link].load];
     load.unsettled = false;
-    for (const Crossing& crossing : load.crossings) {
-      if (crossing.convoy->round == round_) continue;
-      gather_rivals(*crossing.convoy);
-      share_among_rivals(lives);
+    for (const Traversal& traversal : load.traversals) {
+      if (traversal.group->round == round_) continue;
+      gather_component(*traversal.group);
+      share_in_component(lifetimes);
     }
   }
   unsettled_.clear();
   last_round_ = now;
-  const bool are_many = !exact_ && lives.flows > many_flows;
-  const double mean_life = are_many ? static_cast<double>(lives.flows) / lives.ends_per_picosecond : 0;
+  const bool are_many = !exact_ && lifetimes.flows > many_flows;
+  const double mean_life = are_many ? static_cast<double>(lifetimes.flows) / lifetimes.ends_per_picosecond : 0;
   least_pause_ = from_picoseconds(mean_life / rounds_per_flow);
-  grid_ = exact_ || lives.flows <= few_flows ? Time{} : std::max(lives.shortest / rounds_per_flow, least_pause_);
+  grid_ =
+      exact_ || lifetimes.flows <= few_flows ? Time{} : std::max(lifetimes.shortest / rounds_per_flow, least_pause_);
 }
 
-// A breadth-first search over contended links, which states the competition as it goes.
-void Flows::gather_rivals(Convoy& first) {
-  competition_.capacities.clear();
-  competition_.flows.clear();
-  competition_.uses.clear();
-  rivals_.assign(1, &first);
+// A breadth-first search over contended links, which states the problem as it goes.
+void Flows::gather_component(FlowGroup& first) {
+  problem_.capacities.clear();
+  problem_.flows.clear();
+  problem_.uses.clear();
+  component_.assign(1, &first);
   first.round = round_;
-  for (std::size_t next = 0; next < rivals_.size(); ++next) {
-    const Convoy& convoy = *rivals_[next];
+  for (std::size_t next = 0; next < component_.size(); ++next) {
+    const FlowGroup& group = *component_[next];
     int uses = 0;
-    for (const Crossing& crossing : convoy.crossings) {
-      Load& load = load_of(crossing);
+    for (const Traversal& traversal : group.traversals) {
+      Load& load = load_of(traversal);
       if (!load.contended()) continue;
       if (std::exchange(load.round, round_) != round_) {
-        load.index = static_cast<int>(competition_.capacities.size());
-        competition_.capacities.push_back(load.capacity);
-        for (const Crossing& other : load.crossings) {
-          if (std::exchange(other.convoy->round, round_) != round_) rivals_.push_back(other.convoy);
+        load.index = static_cast<int>(problem_.capacities.size());
+        problem_.capacities.push_back(load.capacity);
+        for (const Traversal& other : load.traversals) {
+          if (std::exchange(other.group->round, round_) != round_) component_.push_back(other.group);
         }
       }
-      competition_.uses.push_back({load.index, crossing.weight * static_cast<double>(convoy.running.size())});
+      problem_.uses.push_back({load.index, traversal.weight * static_cast<double>(group.running.size())});
       ++uses;
     }
-    competition_.flows.push_back({.limit = convoy.limit, .uses = uses, .rate = convoy.limit});
+    problem_.flows.push_back({.limit = group.limit, .uses = uses, .rate = group.limit});
   }
 }
 
-void Flows::share_among_rivals(Lives& lives) {
-  if (!competition_.uses.empty()) share_max_min(competition_);
-  for (std::size_t index = 0; index < rivals_.size(); ++index) {
-    if (index + 1 < rivals_.size()) {
-      for (const Flow* next : rivals_[index + 1]->running) {
-        __builtin_prefetch(&next->convoy);
+void Flows::share_in_component(Lifetimes& lifetimes) {
+  if (!problem_.uses.empty()) share_max_min(problem_);
+  for (std::size_t index = 0; index < component_.size(); ++index) {
+    if (index + 1 < component_.size()) {
+      for (const Flow* next : component_[index + 1]->running) {
+        __builtin_prefetch(&next->group);
         __builtin_prefetch(&next->alarm);
       }
     }
-    Convoy& convoy = *rivals_[index];
-    const double rate = competition_.flows[index].rate;
-    count_hold_ups(convoy);
+    FlowGroup& group = *component_[index];
+    const double rate = problem_.flows[index].rate;
+    count_stalls(group);
     double more = 0;
-    for (Flow* flow : convoy.running) {
+    for (Flow* flow : group.running) {
       settle(*flow);
       more += rate - flow->rate;
       set_rate(*flow, rate);
-      lives.add(events_.now() - flow->started + time_for(flow->remaining, rate));
+      lifetimes.add(events_.now() - flow->started + time_for(flow->remaining, rate));
     }
-    use(convoy, more);
+    use(group, more);
   }
 }
 

@@ -11,7 +11,7 @@
 namespace mpiemu::network {
 
 // A transfer on its route.
-struct Passage {
+struct Transit {
   const Route& route;
   Bytes bytes;
   Bytes wire_bytes;           // with the packets' overhead,
@@ -33,22 +33,22 @@ class Flows final : private engine::Event {
  public:
   Flows(engine::EventQueue& events, Links& links, bool exact) : events_(events), links_(links), exact_(exact) {}
 
-  // The passage has bytes, and a limited rate somewhere.
-  void add(const Passage& passage);
+  // The transit has bytes, and a limited rate somewhere.
+  void add(const Transit& transit);
 
   // Lets a small message, which alone would hold a loaded link for `duration` from `begin`, through the link's flows.
   // Returns how much longer it takes for them, and charges them for the bandwidth that it took.
   Time let_through(const Link& link, Time begin, Time duration);
 
  private:
-  struct Convoy;
+  struct FlowGroup;
 
-  struct Crossing : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
-    Convoy* convoy;
+  struct Traversal : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
+    FlowGroup* group;
     LinkId link;
     int load;        // an index of `loads_`
     double weight;   // bytes on this link for each wire byte
-    Time lost_seen;  // of Load::lost, how much the convoy has counted
+    Time lost_seen;  // of Load::lost, how much the group has counted
   };
 
   // Amounts are wire bytes, and rates wire bytes per second.
@@ -57,12 +57,12 @@ class Flows final : private engine::Event {
     void fire() override { owner.wake(*this); }
 
     Flows& owner;
-    Convoy* convoy = nullptr;
+    FlowGroup* group = nullptr;
     double remaining = 0;
     double rate = 0;
     Time started{};
     Time settled{};            // when `remaining` was true
-    Time held_up_seen{};       // of Convoy::held_up, how much the flow has paid for
+    Time stalled_seen{};       // of FlowGroup::stalled, how much the flow has paid for
     Time alarm = Time::max();  // the queue cannot cancel, so it ignores being woken at other times
     bool running = false;
     double size = 0;
@@ -73,34 +73,34 @@ class Flows final : private engine::Event {
 
   // Flows with the same links and limit, as when the ranks of one node send to those of another. Their fair rates are
   // equal, so they are shared out as one.
-  struct Convoy {
-    std::vector<Crossing> crossings;  // of its shared links; in their loads while any of its flows runs
-    double limit = 0;                 // a flow's rate when alone
+  struct FlowGroup {
+    std::vector<Traversal> traversals;  // of its shared links; in their loads while any of its flows runs
+    double limit = 0;                   // a flow's rate when alone
     std::vector<Flow*> running;
     int members = 0;  // with those yet to start
     std::size_t key = 0;
-    Time held_up{};   // by small messages, so far
+    Time stalled{};   // by small messages, so far
     Count round = 0;  // of sharing, the last that it took part in
   };
 
   // The flows on one link.
   struct Load {
-    boost::intrusive::list<Crossing> crossings;
+    boost::intrusive::list<Traversal> traversals;
     int flows = 0;
     double capacity = 0;
     double used = 0;
     double demand = 0;  // if every flow ran at its limit
-    Time lost{};        // how long small messages have held the flows up
-    Time leeway{};      // how much of that the link's spare bandwidth can still make good
+    Time lost{};        // how long small messages have stalled the flows
+    Time credit{};      // how much of that the link's spare bandwidth can still make good
     Count round = 0;
-    int index = 0;  // in that round's Competition
+    int index = 0;  // in that round's MaxMinProblem
     bool unsettled = false;
 
     bool contended() const { return demand > capacity * (1 + 1e-9); }
   };
 
   // How long the flows of a round are expected to last, from start to end.
-  struct Lives {
+  struct Lifetimes {
     std::size_t flows = 0;
     Time shortest = Time::max();
     double ends_per_picosecond = 0;
@@ -112,21 +112,21 @@ class Flows final : private engine::Event {
     }
   };
 
-  Load& load_of(const Crossing& crossing) { return loads_[crossing.load]; }
-  Convoy& convoy_for(const Passage& passage);
-  Time occupy_links(Convoy& convoy);
+  Load& load_of(const Traversal& traversal) { return loads_[traversal.load]; }
+  FlowGroup& group_for(const Transit& transit);
+  Time occupy_links(FlowGroup& group);
   void wake(Flow& flow);
   void start(Flow& flow);
   void finish(Flow& flow);
-  void count_hold_ups(Convoy& convoy);
+  void count_stalls(FlowGroup& group);
   void settle(Flow& flow);
-  void use(const Convoy& convoy, double more);
+  void use(const FlowGroup& group, double more);
   void set_rate(Flow& flow, double rate);
   void set_alarm(Flow& flow, Time time);
   void unsettle(LinkId link, Time flow_duration);
   void fire() override;
-  void gather_rivals(Convoy& first);
-  void share_among_rivals(Lives& lives);
+  void gather_component(FlowGroup& first);
+  void share_in_component(Lifetimes& lifetimes);
 
   engine::EventQueue& events_;
   Links& links_;
@@ -134,9 +134,9 @@ class Flows final : private engine::Event {
 
   std::deque<Flow> flows_;
   std::vector<Flow*> spare_flows_;
-  std::deque<Convoy> convoys_;
-  std::vector<Convoy*> spare_convoys_;
-  std::unordered_map<std::size_t, Convoy*> convoys_by_key_;
+  std::deque<FlowGroup> groups_;
+  std::vector<FlowGroup*> spare_groups_;
+  std::unordered_map<std::size_t, FlowGroup*> groups_by_key_;
   std::vector<Load> loads_;
   std::vector<int> spare_loads_;
 
@@ -146,8 +146,8 @@ class Flows final : private engine::Event {
   Time grid_{};         // the time between two rounds, which a short flow may cut
   Time least_pause_{};  // down to this
   Count round_ = 0;
-  std::vector<Convoy*> rivals_;
-  Competition competition_;
+  std::vector<FlowGroup*> component_;
+  MaxMinProblem problem_;
 };
 
 }  // namespace mpiemu::network

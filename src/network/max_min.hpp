@@ -5,7 +5,7 @@
 namespace mpiemu::network {
 
 // Flows that compete for links. Rates are in bytes per second.
-struct Competition {
+struct MaxMinProblem {
   struct Use {
     int link;       // an index of `capacities`
     double weight;  // bytes on the link for each byte of the flow
@@ -23,6 +23,6 @@ struct Competition {
 
 // Gives the flows their max-min fair rates: none can grow without slowing one that is no faster.
 // It lies in libmpiemu-simgrid.so, to be found with dlsym.
-extern "C" void mpiemu_share_max_min(Competition& competition);
+extern "C" void mpiemu_share_max_min(MaxMinProblem& problem);
 
 }  // namespace mpiemu::network

@@ -30,7 +30,7 @@ class LinkNetwork final : public Network {
   void send(const Transfer& transfer, engine::Event* sent, engine::Event& arrived) override {
     find_route(transfer.from, transfer.to, transfer.source);
     const bool leaves_node = transfer.from.node != transfer.to.node;
-    const Passage passage{.route = route_,
+    const Transit transit{.route = route_,
                           .bytes = transfer.bytes,
                           .wire_bytes = leaves_node ? in_packets(transfer.bytes) : transfer.bytes,
                           .interconnect_links = interconnect_links_,
@@ -40,8 +40,8 @@ class LinkNetwork final : public Network {
                           .sent = sent,
                           .arrived = arrived};
     const auto is_shared = [&](LinkId link) { return links_[link].shared; };
-    if (transfer.bytes > largest_queued_ && std::ranges::any_of(route_.links, is_shared)) return flows_.add(passage);
-    queue(passage);
+    if (transfer.bytes > largest_queued_ && std::ranges::any_of(route_.links, is_shared)) return flows_.add(transit);
+    queue(transit);
   }
 
   Alone observe(const Transfer& transfer) override {
@@ -131,14 +131,14 @@ class LinkNetwork final : public Network {
 
   // Joins the queue of every link at once, and has left when the last of them has served it. Were it to book each link
   // for the time when it leaves the one before, links would stand idle while messages wait.
-  void queue(const Passage& passage) {
+  void queue(const Transit& transit) {
     const Time now = events_.now();
-    Time alone = passage.limit.limited() ? passage.bytes / passage.limit : Time{};
+    Time alone = transit.limit.limited() ? transit.bytes / transit.limit : Time{};
     Time served = now;
-    Time latency = passage.delay + passage.route.distance;
-    for (const LinkId id : passage.route.links) {
+    Time latency = transit.delay + transit.route.distance;
+    for (const LinkId id : transit.route.links) {
       Link& link = links_[id];
-      const Time duration = from_picoseconds(static_cast<double>(passage.bytes_on(id)) * link.picoseconds_per_byte);
+      const Time duration = from_picoseconds(static_cast<double>(transit.bytes_on(id)) * link.picoseconds_per_byte);
       alone = std::max(alone, duration);
       latency += link.latency;
       if (!link.shared) continue;
@@ -147,9 +147,9 @@ class LinkNetwork final : public Network {
       link.free_at = begin + duration;
       served = std::max(served, link.free_at + for_flows);
     }
-    const Time left = std::max(served, passage.start + alone);
-    if (passage.sent != nullptr) events_.schedule(left, *passage.sent);
-    events_.schedule(left + latency, passage.arrived);
+    const Time left = std::max(served, transit.start + alone);
+    if (transit.sent != nullptr) events_.schedule(left, *transit.sent);
+    events_.schedule(left + latency, transit.arrived);
   }
 
   engine::EventQueue& events_;

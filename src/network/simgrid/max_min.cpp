@@ -46,17 +46,17 @@ class Solver {
  public:
   Solver() { model_.set_maxmin_system(system_); }
 
-  void share(Competition& competition) {
-    while (constraints_.size() < competition.capacities.size()) {
+  void share(MaxMinProblem& problem) {
+    while (constraints_.size() < problem.capacities.size()) {
       constraints_.push_back(system_->constraint_new(nullptr, 1));
     }
-    for (std::size_t link = 0; link < competition.capacities.size(); ++link) {
-      system_->update_constraint_bound(constraints_[link], competition.capacities[link]);
+    for (std::size_t link = 0; link < problem.capacities.size(); ++link) {
+      system_->update_constraint_bound(constraints_[link], problem.capacities[link]);
     }
 
     variables_.clear();
-    auto use = competition.uses.begin();
-    for (const Competition::Flow& flow : competition.flows) {
+    auto use = problem.uses.begin();
+    for (const MaxMinProblem::Flow& flow : problem.flows) {
       lmm::Variable* const variable = system_->variable_new(&gauge_, 1, flow.limit, flow.uses);
       for (const auto end = use + flow.uses; use != end; ++use) {
         system_->expand(constraints_[use->link], variable, use->weight, false);
@@ -66,7 +66,7 @@ class Solver {
 
     system_->solve();
     for (std::size_t flow = 0; flow < variables_.size(); ++flow) {
-      competition.flows[flow].rate = gauge_.read(variables_[flow]);
+      problem.flows[flow].rate = gauge_.read(variables_[flow]);
       system_->variable_free(variables_[flow]);
     }
   }
@@ -82,9 +82,9 @@ class Solver {
 
 }  // namespace
 
-void mpiemu_share_max_min(Competition& competition) {
+void mpiemu_share_max_min(MaxMinProblem& problem) {
   static Solver solver;
-  solver.share(competition);
+  solver.share(problem);
 }
 
 }  // namespace mpiemu::network
