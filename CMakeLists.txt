@@ -24,7 +24,8 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_C_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  set(CMAKE_C_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+                                CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
 endif()
 
@@ -35,21 +36,22 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
 find_package(Boost 1.74 REQUIRED COMPONENTS context)
+find_program(PYTHON python3 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 include(src/targets.cmake)
 
-# Their headers are what plugins are written against.
-set(MPIEMU_PLUGIN_FOLDERS src/base src/engine src/platform src/network src/transport colls selectors)
-
 # Lowest first: a folder links only folders named before it.
-foreach(folder src/base src/engine src/platform src/network src/transport colls selectors src/trace src/rank src/sim
-               src/mpi src/cuda src/report src/launch src/study src/cli src/package platforms examples)
+foreach(folder src/base src/engine src/platform src/network src/transport colls selectors src/trace src/compute src/port
+               src/host src/observe src/services src/sim src/mpi src/cuda src/report src/launch src/study src/calibrate
+               src/plugin src/cli src/package platforms examples)
   add_subdirectory(${folder})
 endforeach()
 if(NOT MPIEMU_SANITIZE)
-  mpiemu_optimise_whole(network transport rank sim mpi)
+  mpiemu_optimise_little(mpiemu-calibrate mpiemu-cli mpiemu-call-sites mpiemu-cuda mpiemu-fortran mpiemu-handover
+                         mpiemu-launcher mpiemu-platform mpiemu-report mpiemu-study)
+  mpiemu_optimise_whole(network transport port services sim mpi)
 endif()
 
 if(MPIEMU_TESTS)

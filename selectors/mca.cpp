@@ -4,11 +4,7 @@
 #include "base/numbers.hpp"
 
 namespace mpiemu::selectors {
-namespace {
-
-constexpr std::string_view prefix = "OMPI_MCA_";
-
-}  // namespace
+namespace {}  // namespace
 
 Mca::Mca(const Environment& environment) {
   for (const auto& [name, value] : environment) {

@@ -13,6 +13,8 @@ namespace mpiemu::selectors {
 // Open MPI's parameters, as the variables OMPI_MCA_NAME give them. It remembers which were read.
 class Mca {
  public:
+  static constexpr std::string_view prefix = "OMPI_MCA_";
+
   explicit Mca(const Environment& environment);
 
   std::optional<std::string> text(const std::string& name);

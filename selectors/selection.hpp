@@ -33,7 +33,7 @@ class Selection {
   }
 
   std::vector<AlgorithmUse> algorithms_used() const;
-  // Each environment variable that was heeded, as NAME=VALUE.
+  // Each environment variable that took effect, as NAME=VALUE.
   const std::vector<std::string>& settings_applied() const { return settings_; }
   // What the user should know, such as that a forced algorithm fell back.
   const std::set<std::string>& notes() const { return ledger_.notes; }

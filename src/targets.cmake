@@ -1,3 +1,20 @@
+# A precompiled header serves only sources with the same options, so these are set in one place. Our libraries live in
+# the user's process, and must not bind to the program's copy of an inline function.
+function(mpiemu_common_options target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON DEFINE_SYMBOL "")
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE -fno-plt -fno-semantic-interposition)
+  target_link_libraries(${target} PUBLIC fmt::fmt)
+  if(NOT target STREQUAL mpiemu-precompiled)
+    target_precompile_headers(${target} REUSE_FROM mpiemu-precompiled)
+  endif()
+endfunction()
+
+file(CONFIGURE OUTPUT generated/empty.cpp CONTENT "")
+add_library(mpiemu-precompiled OBJECT ${PROJECT_BINARY_DIR}/generated/empty.cpp)
+mpiemu_common_options(mpiemu-precompiled)
+target_precompile_headers(mpiemu-precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.hpp)
+
 # mpiemu_library(NAME [SOURCES globs...] [PUBLIC targets...] [PRIVATE targets...])
 #
 # Makes the shared library mpiemu-NAME from every source below the current folder, or from those matching SOURCES.
@@ -10,11 +27,23 @@ function(mpiemu_library name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   endif()
   add_library(mpiemu-${name} SHARED ${sources})
-  target_include_directories(mpiemu-${name} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+  mpiemu_common_options(mpiemu-${name})
   target_link_libraries(mpiemu-${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  # These libraries live in the user's process, and must not bind to the program's copy of an inline function.
-  target_compile_options(mpiemu-${name} PRIVATE -fno-plt -fno-semantic-interposition)
   target_link_options(mpiemu-${name} PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
+endfunction()
+
+# mpiemu_objects(NAME sources...) is for code that becomes part of several libraries, or of a higher folder's.
+function(mpiemu_objects name)
+  add_library(mpiemu-${name} OBJECT ${ARGN})
+  mpiemu_common_options(mpiemu-${name})
+  target_link_libraries(mpiemu-${name} PUBLIC mpiemu-base)
+endfunction()
+
+# For code that runs for moments, and takes much longer to compile at -O2.
+function(mpiemu_optimise_little)
+  foreach(target ${ARGN})
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
 endfunction()
 
 # For the libraries that every message passes through, in some seventy small functions.

@@ -3,8 +3,7 @@
 //   mpiemu plugin -o compressing.so compressing.cpp
 //   mpiemu explain --plugin ./compressing.so --platform compressing.json --to 32 --bytes 1MiB
 
-#include "transport/moves.hpp"
-#include "transport/protocol.hpp"
+#include <mpiemu/protocol.hpp>
 
 namespace {
 

@@ -3,9 +3,8 @@
 //   mpiemu plugin -o shout.so shout.cpp
 //   mpiemu compare --plugin ./shout.so --selectors openmpi-4.1,shouting --collective allreduce -np 4,64 --sizes 8
 
-#include "colls/toolkit.hpp"
-#include "selectors/rules/conditions.hpp"
-#include "selectors/selector.hpp"
+#include <mpiemu/algorithm.hpp>
+#include <mpiemu/selector.hpp>
 
 namespace {
 

@@ -7,10 +7,10 @@ namespace {
 
 class DynamicRules {
  public:
-  DynamicRules(Setup& setup, const std::string& rules_file, bool heeds_parameters)
+  DynamicRules(Setup& setup, const std::string& rules_file, bool reads_parameters)
       : forcing_first_(setup.forcing_beats_rules_file) {
     if (!rules_file.empty()) table_ = read_rules_file(rules_file, setup.has_old_collective_numbers);
-    if (!heeds_parameters) return;
+    if (!reads_parameters) return;
     radix_ = static_cast<int>(setup.mca.number("coll_tuned_bcast_algorithm_knomial_radix", radix_, 2));
     for (std::size_t number = 0; number < collective_names.size(); ++number) {
       if (is_tunable(static_cast<Collective>(number))) read_forced(static_cast<Collective>(number), setup.mca);

@@ -14,6 +14,12 @@ class Error : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Arguments>(arguments)...)) {}
 };
 
+// A mistake in a rank's call. It ends the run as that rank's failure, after "rank R in MPI_X: ".
+class RankError : public Error {
+ public:
+  using Error::Error;
+};
+
 // What to tell the user about anything that was thrown.
 inline const char* message_of(const std::exception& error) {
   const bool is_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;

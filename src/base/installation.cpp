@@ -4,8 +4,6 @@
 
 #include <filesystem>
 
-#include "base/error.hpp"
-
 namespace mpiemu {
 
 std::string installed_path(std::string_view relative) {
@@ -16,12 +14,6 @@ std::string installed_path(std::string_view relative) {
     return std::filesystem::canonical(library.dli_fname).parent_path().parent_path();
   }();
   return root / relative;
-}
-
-void load_plugin(const std::string& path) {
-  if (dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {
-    throw Error("cannot load the plugin: {}", dlerror());
-  }
 }
 
 }  // namespace mpiemu

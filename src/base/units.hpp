@@ -4,6 +4,11 @@
 #include <cstdint>
 #include <limits>
 
+// Only a plugin's build finds this, and every plugin comes here. See load_plugin().
+#if __has_include(<mpiemu_stamp.hpp>)
+#include <mpiemu_stamp.hpp>
+#endif
+
 namespace mpiemu {
 
 // Instants and durations alike. Integer picoseconds make a run repeatable, and span 106 days.

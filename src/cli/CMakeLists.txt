@@ -1,14 +1,17 @@
 find_package(CLI11 REQUIRED)
 mpiemu_library(cli SOURCES *.cpp PUBLIC mpiemu-base mpiemu-launcher mpiemu-platform mpiemu-report PRIVATE CLI11::CLI11)
 # Optimising CLI11 would triple the time to compile it, and it runs for a millisecond.
-set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0
+set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_DEFINITIONS MPIEMU_VERSION="${PROJECT_VERSION}")
 
 # add_program(NAME SOURCE [ALIASES names...]) builds bin/NAME, and links to it under the other names.
 function(add_program name source)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" ALIASES)
   add_executable(${name} programs/${source})
-  add_dependencies(${name} mpiemu-mpi mpiemu-cuda mpiemu-fortran mpiemu-launch)
+  mpiemu_common_options(${name})
+  mpiemu_optimise_little(${name})
+  target_compile_options(${name} PRIVATE -fPIC)
+  add_dependencies(${name} mpiemu-mpi mpiemu-cuda mpiemu-fortran mpiemu-launch plugin-stamp)
   file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   foreach(alias ${arg_ALIASES})
     file(CREATE_LINK ${name} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${alias} SYMBOLIC)
@@ -38,15 +41,11 @@ file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
 foreach(source ${commands})
   cmake_path(GET source STEM name)
   add_library(command-${name} MODULE ${source})
+  mpiemu_common_options(command-${name})
+  mpiemu_optimise_little(command-${name})
   set_target_properties(command-${name} PROPERTIES OUTPUT_NAME ${name} PREFIX ""
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/mpiemu/commands)
-  target_link_libraries(command-${name} PRIVATE mpiemu-cli mpiemu-study nlohmann_json::nlohmann_json)
+  target_link_libraries(command-${name} PRIVATE mpiemu-cli mpiemu-calibrate nlohmann_json::nlohmann_json)
   target_link_options(command-${name} PRIVATE LINKER:--as-needed LINKER:--no-undefined)
   add_dependencies(mpiemu command-${name})
-endforeach()
-
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/mpiemu)
-foreach(folder ${MPIEMU_PLUGIN_FOLDERS})
-  cmake_path(GET folder FILENAME name)
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/include/mpiemu/${name} SYMBOLIC)
 endforeach()

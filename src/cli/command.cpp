@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/installation.hpp"
+#include "base/plugins.hpp"
 #include "cli/parser.hpp"
 
 namespace mpiemu::cli {
@@ -32,7 +33,7 @@ const CommandEntry& load_command(const std::string& name) {
   if (std::ranges::find(names, name) == names.end()) {
     throw Error("unknown command '{}'; {}", name, suggest(name, names));
   }
-  load_plugin(module_folder() / (name + ".so"));
+  load_module(module_folder() / (name + ".so"));
   return registry().at(name);
 }
 

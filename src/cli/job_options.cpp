@@ -103,7 +103,8 @@ void add_model_options(Options& options, sim::Job& job) {
   options.value(
       "-x", "NAME[=VALUE]", [&job](const std::string& text) { export_variable(job.environment, text); },
       "Set an environment variable, as in -x PAMID_EAGER=8192");
-  options.value("--plugin", "FILE", job.plugins, "Load algorithms, selectors or protocol models from a shared library");
+  options.value("--plugin", "FILE", job.plugins,
+                "Load models, algorithms, selectors or observers from a shared library");
 }
 
 void add_program_options(Options& options, sim::Job& job) {

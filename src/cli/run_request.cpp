@@ -81,7 +81,7 @@ void check_outputs(const RunRequest& request) {
     throw Error("with --compute none there is no compute to save");
 }
 
-int report_on(const trace::Result& result, const RunRequest& request) {
+int report_on(const observe::Result& result, const RunRequest& request) {
   if (result.completed && !request.quiet) fmt::print(stderr, "{}", report::summary(result));
   if (launch::has_figures(result) && !request.json_file.empty()) write_output(request.json_file, report::json(result));
   if (result.details) {
@@ -96,7 +96,7 @@ int run_and_report(RunRequest request) {
   settle_rank_count(request.job.machine);
   check_outputs(request);
   request.job.shows_progress = !request.quiet && isatty(STDERR_FILENO) != 0;
-  if (request.json_file == "-") request.launch.output = launch::Output::standard_error;
+  if (request.json_file == "-") request.launch.output = Output::standard_error;
   return report_on(launch::run_program(request.job, request.program, request.launch), request);
 }
 

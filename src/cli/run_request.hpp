@@ -22,7 +22,7 @@ void add_run_options(Options& options, RunRequest& request);
 // Throws Error if an output cannot be written, or would replace something that must stay.
 void check_outputs(const RunRequest& request);
 // Prints the summary, writes the outputs and returns the exit status.
-int report_on(const trace::Result& result, const RunRequest& request);
+int report_on(const observe::Result& result, const RunRequest& request);
 
 // Runs the program, reports on it and returns its exit status.
 int run_and_report(RunRequest request);

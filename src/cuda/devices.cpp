@@ -7,8 +7,6 @@ using namespace mpiemu::cuda;
 
 namespace {
 
-constexpr int file_number = 0;
-
 std::pair<const char*, const char*> words_for(cudaError_t error) {
 #define WORDS(name, text)         \
   case name: return { #name, text \
@@ -67,7 +65,7 @@ cudaError_t cudaPeekAtLastError() {
 
 cudaError_t cudaGetLastError() {
   const cudaError_t error = cudaPeekAtLastError();
-  static_cast<Runtime*>(mpiemu::rank::current_port().device_state)->last_error = cudaSuccess;
+  static_cast<Runtime*>(mpiemu::port::current_port().device_state)->last_error = cudaSuccess;
   return error;
 }
 

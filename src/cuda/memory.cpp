@@ -6,8 +6,6 @@ using namespace mpiemu::cuda;
 
 namespace {
 
-constexpr int file_number = 1;
-
 Bytes bytes(size_t size) { return static_cast<Bytes>(size); }
 int device_of(const Allocation* allocation) { return allocation == nullptr ? -1 : allocation->device; }
 
@@ -19,12 +17,11 @@ void copy(Runtime& self, void* to, const void* from, size_t size, cudaMemcpyKind
   if (size == 0) return;
   const Allocation* const source = self.allocation_of(from, bytes(size));
   const Allocation* const target = self.allocation_of(to, bytes(size));
-  Work work{.kind = Work::Kind::copy,
-            .from = reinterpret_cast<Address>(from),
-            .to = reinterpret_cast<Address>(to),
-            .bytes = bytes(size),
-            .from_device = device_of(source),
-            .to_device = device_of(target)};
+  port::DeviceCopy work{.from = reinterpret_cast<Address>(from),
+                        .to = reinterpret_cast<Address>(to),
+                        .bytes = bytes(size),
+                        .from_device = device_of(source),
+                        .to_device = device_of(target)};
   const bool needs_source = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
   const bool needs_target = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
   if (from == nullptr || to == nullptr || (needs_source && work.from_device < 0) ||
@@ -43,12 +40,9 @@ void fill(Runtime& self, void* memory, int value, size_t size, cudaStream_t stre
   if (size == 0) return;
   const Allocation* const target = self.allocation_of(memory, bytes(size));
   if (target == nullptr) throw cudaErrorInvalidValue;
-  self.enqueue({.kind = Work::Kind::fill,
-                .to = reinterpret_cast<Address>(memory),
-                .bytes = bytes(size),
-                .to_device = target->device,
-                .value = value},
-               on);
+  self.enqueue(
+      port::DeviceFill{reinterpret_cast<Address>(memory), bytes(size), target->device, static_cast<std::byte>(value)},
+      on);
 }
 
 void pin(Runtime& self, void* memory, size_t size) {

@@ -9,9 +9,8 @@ using namespace mpiemu::cuda;
 
 namespace {
 
-constexpr int file_number = 3;
-
-using Kind = Work::Kind;
+using Kind = port::NcclCall::Kind;
+using Member = port::NcclMember;
 
 Member& member_of(Runtime& self, ncclComm_t comm) {
   if (!self.members.contains(comm)) throw ncclInvalidArgument;
@@ -28,34 +27,32 @@ void launch_group(Runtime& self) {
       joinings.push_back(self.submit(work, {}));
       continue;
     }
-    const int before = std::exchange(self.current, self.ordinal_of(work.from_device));
+    const int before = std::exchange(self.current, self.ordinal_of(work.member.device));
     Stream& stream = self.stream(handle);
     self.current = before;
     Tickets after = self.predecessors(stream);
-    Tickets& last = last_collective[{work.clique, work.member}];
-    if (work.kind >= Kind::broadcast) after.insert(after.end(), last.begin(), last.end());
+    Tickets& last = last_collective[{work.member.communicator, work.member.rank}];
+    if (work.is_collective()) after.insert(after.end(), last.begin(), last.end());
     launched[&stream].push_back(self.submit(work, after));
-    if (work.kind >= Kind::broadcast) last = {launched[&stream].back()};
+    if (work.is_collective()) last = {launched[&stream].back()};
   }
   for (auto& [stream, tickets] : launched) stream->latest = std::move(tickets);
   self.await(joinings);
 }
 
-void add(Runtime& self, Work work, const Member& member, cudaStream_t stream) {
-  std::tie(work.clique, work.members, work.member, work.from_device) =
-      std::tie(member.clique, member.size, member.rank, member.device);
-  self.grouped.emplace_back(work, stream);
+void add(Runtime& self, const port::NcclCall& call, cudaStream_t stream) {
+  self.grouped.emplace_back(call, stream);
   if (self.group_depth == 0) launch_group(self);
 }
 
-Count new_clique(Runtime& self) {
+Count new_unique_id(Runtime& self) {
   return Count{self.port.identity().rank} << 32 | reinterpret_cast<Count>(self.new_handle<void*>());
 }
 
 ncclComm_t join(Runtime& self, const Member& member) {
   if (member.rank < 0 || member.rank >= member.size || member.size > 1 << 20) throw ncclInvalidArgument;
   const auto comm = self.new_handle<ncclComm_t>();
-  add(self, {.kind = Kind::join}, self.members[comm] = member, nullptr);
+  add(self, {.kind = Kind::join, .member = self.members[comm] = member}, nullptr);
   return comm;
 }
 
@@ -63,10 +60,10 @@ void join_all(Runtime& self, ncclComm_t* comms, int count, const int* devices) {
   std::vector<int> chosen;
   for (int rank = 0; rank < count; ++rank)
     chosen.push_back(self.device_numbered(devices != nullptr ? devices[rank] : rank));
-  const Count clique = new_clique(self);
+  const Count unique_id = new_unique_id(self);
   out(comms);
   ++self.group_depth;
-  for (int rank = 0; rank < count; ++rank) comms[rank] = join(self, {clique, count, rank, chosen[rank]});
+  for (int rank = 0; rank < count; ++rank) comms[rank] = join(self, {unique_id, count, rank, chosen[rank]});
   if (--self.group_depth == 0) launch_group(self);
 }
 
@@ -77,25 +74,26 @@ struct Call {
   size_t count;
   ncclDataType_t type;
   ncclRedOp_t op = ncclSum;
-  int peer = 0;  // or the root
+  int peer = 0;
+  int root = 0;
 };
 
 void operate(Runtime& self, const Call& call, ncclComm_t comm, cudaStream_t stream) {
-  using enum rank::Element;
-  using enum rank::Operator;
+  using enum port::Element;
+  using enum port::Operator;
   constexpr std::array elements = {int8, uint8, int32, uint32, int64, uint64, float16, float32, float64, bfloat16};
   constexpr std::array<Bytes, elements.size()> sizes = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2};
   constexpr std::array operators = {sum, product, max, min, sum};
   const Member& member = member_of(self, comm);
   if (static_cast<unsigned>(call.type) >= elements.size() || static_cast<unsigned>(call.op) >= operators.size() ||
-      call.peer < 0 || call.peer >= member.size)
+      std::min(call.peer, call.root) < 0 || std::max(call.peer, call.root) >= member.size)
     throw ncclInvalidArgument;
   const Bytes bytes = static_cast<Bytes>(call.count) * sizes[call.type];
   const auto require = [&](const void* buffer, bool has_all_blocks) {
     if (bytes != 0 && self.allocation_of(buffer, has_all_blocks ? bytes * member.size : bytes) == nullptr)
       throw ncclInvalidArgument;
   };
-  const bool is_root = member.rank == call.peer;
+  const bool is_root = member.rank == call.root;
   if (call.kind != Kind::receive && (call.kind != Kind::broadcast || is_root))
     require(call.input, call.kind == Kind::reduce_scatter);
   if (call.kind != Kind::send && (call.kind != Kind::reduce || is_root))
@@ -103,14 +101,16 @@ void operate(Runtime& self, const Call& call, ncclComm_t comm, cudaStream_t stre
   self.stream(stream);
   add(self,
       {.kind = call.kind,
-       .from = reinterpret_cast<Address>(call.input),
-       .to = reinterpret_cast<Address>(call.output),
+       .member = member,
+       .input = reinterpret_cast<Address>(call.input),
+       .output = reinterpret_cast<Address>(call.output),
        .bytes = bytes,
-       .value = call.op == ncclAvg ? 1 : 0,
        .peer = call.peer,
+       .root = call.root,
        .built_in = operators[call.op],
-       .element = elements[call.type]},
-      member, stream);
+       .element = elements[call.type],
+       .averages = call.op == ncclAvg},
+      stream);
 }
 
 }  // namespace
@@ -124,14 +124,14 @@ const char* ncclGetErrorString(ncclResult_t result) {
 ncclResult_t ncclGetVersion(int* version) { MPIEMU_CALL(ncclResult_t, out(version) = NCCL_VERSION_CODE); }
 
 ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
-  MPIEMU_CALL(ncclResult_t, const Count clique = new_clique(self);
-              std::memcpy(&(out(id) = {}), &clique, sizeof clique));
+  MPIEMU_CALL(ncclResult_t, const Count unique_id = new_unique_id(self);
+              std::memcpy(&(out(id) = {}), &unique_id, sizeof unique_id));
 }
 
 ncclResult_t ncclCommInitRank(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank) {
-  Count clique = 0;
-  std::memcpy(&clique, &id, sizeof clique);
-  MPIEMU_CALL(ncclResult_t, out(comm) = join(self, {clique, ranks, rank, self.current_device()}));
+  Count unique_id = 0;
+  std::memcpy(&unique_id, &id, sizeof unique_id);
+  MPIEMU_CALL(ncclResult_t, out(comm) = join(self, {unique_id, ranks, rank, self.current_device()}));
 }
 
 ncclResult_t ncclCommInitAll(ncclComm_t* comms, int count, const int* devices) {
@@ -174,12 +174,13 @@ ncclResult_t ncclBcast(void* buffer, size_t count, ncclDataType_t type, int root
 
 ncclResult_t ncclBroadcast(const void* input, void* output, size_t count, ncclDataType_t type, int root,
                            ncclComm_t comm, cudaStream_t stream) {
-  MPIEMU_CALL(ncclResult_t, operate(self, {Kind::broadcast, input, output, count, type, ncclSum, root}, comm, stream));
+  MPIEMU_CALL(ncclResult_t,
+              operate(self, {Kind::broadcast, input, output, count, type, ncclSum, 0, root}, comm, stream));
 }
 
 ncclResult_t ncclReduce(const void* input, void* output, size_t count, ncclDataType_t type, ncclRedOp_t op, int root,
                         ncclComm_t comm, cudaStream_t stream) {
-  MPIEMU_CALL(ncclResult_t, operate(self, {Kind::reduce, input, output, count, type, op, root}, comm, stream));
+  MPIEMU_CALL(ncclResult_t, operate(self, {Kind::reduce, input, output, count, type, op, 0, root}, comm, stream));
 }
 
 ncclResult_t ncclAllReduce(const void* input, void* output, size_t count, ncclDataType_t type, ncclRedOp_t op,

@@ -8,8 +8,8 @@
 namespace mpiemu::cuda {
 namespace {
 
-Runtime& runtime_of(const rank::Function& function, const void* caller) {
-  rank::Port& port = rank::current_port();
+Runtime& runtime_of(FunctionId function, const void* caller) {
+  port::Port& port = port::current_port();
   port.enter(function, caller);
   if (port.device_state == nullptr) port.device_state = new Runtime(port);
   return *static_cast<Runtime*>(port.device_state);
@@ -17,11 +17,11 @@ Runtime& runtime_of(const rank::Function& function, const void* caller) {
 
 }  // namespace
 
-Entry::Entry(const rank::Function& function, const void* caller) : runtime(runtime_of(function, caller)) {}
+Entry::Entry(FunctionId function, const void* caller) : runtime(runtime_of(function, caller)) {}
 
 // As in CUDA, the list of visible devices ends at its first bad entry.
-Runtime::Runtime(rank::Port& its_port) : port(its_port) {
-  run_now(rank::errand::DescribeGpus{reinterpret_cast<Address>(&facts)});
+Runtime::Runtime(port::Port& its_port) : port(its_port) {
+  finish(port.start(port::DescribeGpus{&facts}));
   const char* const listed = std::getenv("CUDA_VISIBLE_DEVICES");
   visible.resize(listed == nullptr ? facts.count : 0);
   std::iota(visible.begin(), visible.end(), 0);
@@ -31,9 +31,8 @@ Runtime::Runtime(rank::Port& its_port) : port(its_port) {
     visible.push_back(device);
 }
 
-void Runtime::run_now(const decltype(rank::Errand::what)& errand) {
-  const rank::RequestId request = port.run({errand});
-  port.wait({&request, 1}, rank::Need::all, rank::Patience::block);
+void Runtime::finish(port::RequestId request) {
+  port.wait({&request, 1}, port::Need::all, port::WaitMode::block);
   port.collect(request);
 }
 
@@ -69,7 +68,7 @@ void* Runtime::allocate(Bytes size, int device) {
   void* const memory = fits ? std::aligned_alloc(alignment, (size / alignment + 1) * alignment) : nullptr;
   if (memory == nullptr) throw cudaErrorMemoryAllocation;
   allocations[reinterpret_cast<Address>(memory)] = {size, device};
-  if (device >= 0) run_now(rank::errand::DeviceMemory{reinterpret_cast<Address>(memory), size, device});
+  if (device >= 0) finish(port.start(port::DeviceAllocate{reinterpret_cast<Address>(memory), size, device}));
   return memory;
 }
 
@@ -79,7 +78,7 @@ void Runtime::release(void* memory, bool on_device) {
   if (found == allocations.end() || !found->second.is_ours || (found->second.device >= 0) != on_device)
     throw cudaErrorInvalidValue;
   await(Tickets(open_));
-  if (on_device) run_now(rank::errand::DeviceMemory{found->first});
+  if (on_device) finish(port.start(port::DeviceRelease{found->first}));
   allocations.erase(found);
   std::free(memory);
 }
@@ -107,11 +106,13 @@ Tickets Runtime::predecessors(const Stream& on) const {
   return after;
 }
 
-std::shared_ptr<Ticket> Runtime::submit(Work work, const Tickets& after) {
-  work.serial = ++serial_;
-  rank::Errand errand{work};
-  for (const auto& earlier : after) errand.runs.push_back({earlier->serial, 0});
-  return open_.emplace_back(std::make_shared<Ticket>(Ticket{serial_, port.run(std::move(errand))}));
+std::shared_ptr<Ticket> Runtime::submit(const Work& work, const Tickets& after) {
+  std::vector<port::WorkId> earlier;
+  for (const auto& ticket : after) earlier.push_back(ticket->id);
+  const auto ticket = std::make_shared<Ticket>(Ticket{port::WorkId{++works_}});
+  ticket->request =
+      port.start(port::DeviceWork{work, ticket->id, &ticket->ended_at}, std::span<const port::WorkId>(earlier));
+  return open_.emplace_back(ticket);
 }
 
 std::shared_ptr<Ticket> Runtime::enqueue(const Work& work, Stream& on) {
@@ -119,16 +120,17 @@ std::shared_ptr<Ticket> Runtime::enqueue(const Work& work, Stream& on) {
   return on.latest[0];
 }
 
-bool Runtime::await(const Tickets& tickets, rank::Patience patience) {
-  std::set<rank::RequestId> requests;
+bool Runtime::await(const Tickets& tickets, port::WaitMode mode) {
+  std::set<port::RequestId> requests;
   for (const auto& ticket : tickets) {
-    if (!ticket->ended) requests.insert(ticket->request);
+    if (!ticket->has_ended) requests.insert(ticket->request);
   }
   const bool have_ended =
-      requests.empty() || port.wait(std::vector(requests.begin(), requests.end()), rank::Need::all, patience);
+      requests.empty() || port.wait(std::vector(requests.begin(), requests.end()), port::Need::all, mode);
   std::erase_if(open_, [&](const auto& ticket) {
-    if (port.is_complete(ticket->request)) ticket->ended = Time{port.collect(ticket->request).bytes};
-    return ticket->ended.has_value();
+    ticket->has_ended = port.is_complete(ticket->request);
+    if (ticket->has_ended) port.collect(ticket->request);
+    return ticket->has_ended;
   });
   return have_ended;
 }

@@ -1,21 +1,24 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <set>
 
+#include "base/function_table.hpp"
 #include "cuda/nccl.h"
-#include "rank/port.hpp"
+#include "port/port.hpp"
 
 namespace mpiemu::cuda {
 
-using Work = rank::errand::DeviceWork;
+using Work = port::DeviceWork::What;
 
 // Work that has been handed to the simulator.
 struct Ticket {
-  Count serial = 0;
-  rank::RequestId request = 0;
-  std::optional<Time> ended;
+  port::WorkId id{};
+  port::RequestId request = 0;
+  bool has_ended = false;
+  Time ended_at{};
 };
 using Tickets = std::vector<std::shared_ptr<Ticket>>;
 
@@ -36,18 +39,10 @@ struct Allocation {
   bool is_ours = true;
 };
 
-// One member of an NCCL communicator.
-struct Member {
-  Count clique = 0;
-  int size = 0;
-  int rank = 0;
-  int device = 0;
-};
-
 // One rank's CUDA runtime. Devices are numbered as the node has them. Members throw cudaError_t.
 class Runtime {
  public:
-  explicit Runtime(rank::Port& its_port);
+  explicit Runtime(port::Port& its_port);
 
   // From the program's number to the node's, and back.
   int device_numbered(int ordinal) const;
@@ -64,9 +59,9 @@ class Runtime {
   Event& event(cudaEvent_t handle);
   // What work given to the stream now must come after, with the default stream's rule.
   Tickets predecessors(const Stream& on) const;
-  std::shared_ptr<Ticket> submit(Work work, const Tickets& after);
+  std::shared_ptr<Ticket> submit(const Work& work, const Tickets& after);
   std::shared_ptr<Ticket> enqueue(const Work& work, Stream& on);
-  bool await(const Tickets& tickets, rank::Patience patience = rank::Patience::block);
+  bool await(const Tickets& tickets, port::WaitMode mode = port::WaitMode::block);
   void synchronize(int device);
 
   template <typename Handle>
@@ -74,8 +69,8 @@ class Runtime {
     return reinterpret_cast<Handle>(next_handle_ += 16);
   }
 
-  rank::Port& port;
-  rank::errand::GpuFacts facts;
+  port::Port& port;
+  port::GpuFacts facts;
   std::vector<int> visible;
   int current = 0;
   cudaError_t last_error = cudaSuccess;
@@ -84,23 +79,23 @@ class Runtime {
   std::map<cudaStream_t, Stream> streams;
   std::map<cudaEvent_t, Event> events;
 
-  std::map<ncclComm_t, Member> members;
+  std::map<ncclComm_t, port::NcclMember> members;
   int group_depth = 0;
-  std::vector<std::pair<Work, cudaStream_t>> grouped;
+  std::vector<std::pair<port::NcclCall, cudaStream_t>> grouped;
 
  private:
-  void run_now(const decltype(rank::Errand::what)& errand);
+  void finish(port::RequestId request);
 
   std::map<int, Stream> default_streams_;
   Tickets open_;
-  Count serial_ = 0;
+  Count works_ = 0;
   Address next_handle_ = 0;
 };
 
 // The scope of one call of CUDA's or NCCL's.
 class Entry {
  public:
-  Entry(const rank::Function& function, const void* caller);
+  Entry(FunctionId function, const void* caller);
   Entry(const Entry&) = delete;
   Entry& operator=(const Entry&) = delete;
   ~Entry() { runtime.port.leave(); }
@@ -123,13 +118,16 @@ class Entry {
   Runtime& runtime;
 };
 
-// A number for a function, beyond those of MPI's. `file` tells the sources apart.
-constexpr int function_id(int file, int line) { return 2000 + 400 * file + line; }
+// It does not compile for a name that base/functions.txt lacks.
+consteval FunctionId id_of(std::string_view name) {
+  return std::ranges::find(function_table, name, &ApiFunction::name)->id;
+}
 
-// The body of a function, in which `self` is the rank's Runtime. The source defines `file_number`.
-#define MPIEMU_CALL(Result, ...)                                                              \
-  static const mpiemu::rank::Function function{function_id(file_number, __LINE__), __func__}; \
-  return Entry(function, __builtin_return_address(0)).run<Result>([&]([[maybe_unused]] Runtime& self) { __VA_ARGS__; })
+// The body of a function, in which `self` is the rank's Runtime.
+#define MPIEMU_CALL(Result, ...)                                                                               \
+  return Entry(id_of(__func__), __builtin_return_address(0)).run<Result>([&]([[maybe_unused]] Runtime& self) { \
+    __VA_ARGS__;                                                                                               \
+  })
 
 template <typename Value>
 Value& out(Value* pointer) {

@@ -6,18 +6,16 @@ using namespace mpiemu::cuda;
 
 namespace {
 
-constexpr int file_number = 2;
-
 Tickets marks_of(const Event& event) { return event.mark ? Tickets{event.mark} : Tickets{}; }
 
 void require_ended(Runtime& self, const Tickets& tickets) {
-  if (!self.await(tickets, rank::Patience::poll)) throw cudaErrorNotReady;
+  if (!self.await(tickets, port::WaitMode::poll)) throw cudaErrorNotReady;
 }
 
 Time time_of(Runtime& self, const Event& event) {
   if (!event.mark || !event.has_timing) throw cudaErrorInvalidResourceHandle;
   require_ended(self, {event.mark});
-  return *event.mark->ended;
+  return event.mark->ended_at;
 }
 
 // What a destroyed stream still has to do, the device's default stream sees through.
@@ -65,7 +63,8 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  MPIEMU_CALL(cudaError_t, Event& recorded = self.event(event); recorded.mark = self.enqueue({}, self.stream(stream)));
+  MPIEMU_CALL(cudaError_t, Event& recorded = self.event(event);
+              recorded.mark = self.enqueue(port::DeviceMark{}, self.stream(stream)));
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {

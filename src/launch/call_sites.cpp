@@ -119,10 +119,10 @@ class Binary {
 
 }  // namespace
 
-void mpiemu_describe_sites(const std::vector<trace::Details::Site>& sites, std::vector<std::string>& places) {
+void mpiemu_describe_sites(const std::vector<observe::Details::Site>& sites, std::vector<std::string>& places) {
   constexpr std::size_t most_sites = 25;
   std::map<std::string, Binary> binaries;
-  for (const trace::Details::Site& site : sites) {
+  for (const observe::Details::Site& site : sites) {
     if (site.module.empty() || places.size() == most_sites) break;
     places.push_back(describe(binaries.try_emplace(site.module, site.module).first->second.module(), site.offset));
   }

@@ -7,12 +7,12 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
-#include <sstream>
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "host/isolation.hpp"
 #include "launch/elf_file.hpp"
-#include "rank/isolation.hpp"
 
 namespace mpiemu::launch {
 namespace {
@@ -24,15 +24,21 @@ bool is_executable(const std::string& path) {
 
 }  // namespace
 
+std::vector<std::string> find_on_path(const std::string& name) {
+  std::vector<std::string> found;
+  const char* const search_path = std::getenv("PATH");
+  if (search_path == nullptr) return found;
+  for (const std::string& folder : split(search_path, ':')) {
+    std::string candidate = std::filesystem::path(folder.empty() ? "." : folder) / name;
+    if (is_executable(candidate)) found.push_back(std::move(candidate));
+  }
+  return found;
+}
+
 std::string find_executable(const std::string& name) {
   const bool is_bare = name.find('/') == std::string::npos;
-  if (const char* const search_path = std::getenv("PATH"); is_bare && search_path != nullptr) {
-    std::istringstream folders(search_path);
-    for (std::string folder; std::getline(folders, folder, ':');) {
-      std::string candidate = std::filesystem::path(folder.empty() ? "." : folder) / name;
-      if (is_executable(candidate)) return candidate;
-    }
-  }
+  if (const auto found = is_bare ? find_on_path(name) : std::vector<std::string>(); !found.empty())
+    return found.front();
   std::string path = is_bare ? "./" + name : name;
   if (is_executable(path)) return path;
   if (access(path.c_str(), F_OK) == 0) throw Error("cannot run {}: it is not an executable file", name);
@@ -41,7 +47,7 @@ std::string find_executable(const std::string& name) {
 }
 
 void refuse_other_mpi(const std::string& path, const std::string& library) {
-  const bool is_open_mpi = rank::is_open_mpi_library(library);
+  const bool is_open_mpi = host::is_open_mpi_library(library);
   if (!is_open_mpi && !library.starts_with("libsimgrid.so")) return;
   throw Error(
       "{} was built for {} ({}), whose binary interface is not mpiemu's; build it again with mpiemu's mpicc, mpicxx or "

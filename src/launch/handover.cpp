@@ -33,7 +33,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, machine, selector, algorith
                                                 trace_folder, timeline_file, wants_details, fold_size, shows_progress)
 }
 
-namespace mpiemu::trace {
+namespace mpiemu::observe {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::RankTime, compute, transfer, waiting)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::Site, function, module, offset, calls, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::Span, start, end, in_mpi, function)
@@ -49,7 +49,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, exit_status, completed, 
                                                 platform, selector, ranks, nodes, compute_mode, flow_network, messages,
                                                 bytes, functions, protocols, algorithms, settings, notes, failure,
                                                 isolation, details)
-}  // namespace mpiemu::trace
+}  // namespace mpiemu::observe
 
 namespace mpiemu::launch {
 namespace {
@@ -75,12 +75,12 @@ std::string encode(const sim::Job& job) {
   }
 }
 
-std::string encode(const trace::Result& result) {
+std::string encode(const observe::Result& result) {
   return Json(result).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 sim::Job decode_job(const std::string& text) { return decode<sim::Job>(text, job_variable); }
 
-trace::Result decode_result(const std::string& text) { return decode<trace::Result>(text, result_variable); }
+observe::Result decode_result(const std::string& text) { return decode<observe::Result>(text, result_variable); }
 
 }  // namespace mpiemu::launch

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "observe/result.hpp"
 #include "sim/job.hpp"
-#include "trace/result.hpp"
 
 // What passes between the launcher and the simulator inside the program. Both are of one build, so it has no version.
 namespace mpiemu::launch {
@@ -15,10 +15,10 @@ inline constexpr const char* result_variable = "MPIEMU_RESULT";
 
 // One line of JSON. A job's environment is left out, since it travels as the process's own.
 std::string encode(const sim::Job& job);
-std::string encode(const trace::Result& result);
+std::string encode(const observe::Result& result);
 
 // A key that is missing keeps its default. Throws Error.
 sim::Job decode_job(const std::string& text);
-trace::Result decode_result(const std::string& text);
+observe::Result decode_result(const std::string& text);
 
 }  // namespace mpiemu::launch

@@ -1,6 +1,5 @@
 #include "launch/program.hpp"
 
-#include <dlfcn.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -13,12 +12,14 @@
 #include "base/folding.hpp"
 #include "base/installation.hpp"
 #include "base/interruption.hpp"
+#include "base/memory_file.hpp"
+#include "base/plugins.hpp"
+#include "base/process.hpp"
+#include "host/isolation.hpp"
+#include "host/process/channel.hpp"
 #include "launch/executable.hpp"
 #include "launch/handover.hpp"
-#include "launch/memory_file.hpp"
-#include "launch/process.hpp"
-#include "launch/process_host.hpp"
-#include "rank/isolation.hpp"
+#include "launch/simulate_processes.hpp"
 
 namespace mpiemu::launch {
 namespace {
@@ -61,9 +62,9 @@ Environment environment_for(const sim::Job& job) {
 #endif
   environment["LD_AUDIT"] = installed_path("lib/libmpiemu-auditor.so");
   environment["MPIEMU_LIBRARIES"] = installed_path("lib");
-  environment[rank::process::rank_variable] = std::to_string(0);
-  if (job.machine.ranks > 0) environment[rank::process::size_variable] = std::to_string(job.machine.ranks);
-  if (!job.isolation.empty()) environment[rank::isolation_variable] = job.isolation;
+  environment[host::process::rank_variable] = std::to_string(0);
+  if (job.machine.ranks > 0) environment[host::process::size_variable] = std::to_string(job.machine.ranks);
+  if (!job.isolation.empty()) environment[host::isolation_variable] = job.isolation;
   // Output must not wait in a buffer until its rank is killed, nor idle threads spin and seem to compute.
   environment.merge(Environment{{"GFORTRAN_UNBUFFERED_PRECONNECTED", "y"},
                                 {"PYTHONUNBUFFERED", "1"},
@@ -93,16 +94,16 @@ Process process_for(const sim::Job& job, const std::vector<std::string>& argv, c
   return process;
 }
 
-trace::Result failed(int exit_status, std::string failure) {
+observe::Result failed(int exit_status, std::string failure) {
   return {.exit_status = exit_status == 0 ? 1 : exit_status, .completed = false, .failure = std::move(failure)};
 }
 
-trace::Result failed_aloud(int exit_status, std::string failure) {
+observe::Result failed_aloud(int exit_status, std::string failure) {
   fmt::print(stderr, "mpiemu: {}\n", failure);
   return failed(exit_status, std::move(failure));
 }
 
-trace::Result killed(const std::string& program, int signal) {
+observe::Result killed(const std::string& program, int signal) {
   const std::string failure = fmt::format("{} was killed by signal {} ({})", program, signal, strsignal(signal));
   if (signal == SIGPIPE) return failed(128 + signal, failure);  // its reader, such as head, has seen enough
   return failed_aloud(128 + signal, signal != SIGKILL ? failure
@@ -111,7 +112,7 @@ trace::Result killed(const std::string& program, int signal) {
                                                             "so it may have run out");
 }
 
-trace::Result interpret(const std::string& program, int wait_status, const std::string& replies) {
+observe::Result interpret(const std::string& program, int wait_status, const std::string& replies) {
   if (WIFSIGNALED(wait_status)) return killed(program, WTERMSIG(wait_status));
   const int status = WEXITSTATUS(wait_status);
 
@@ -130,7 +131,7 @@ trace::Result interpret(const std::string& program, int wait_status, const std::
     return failed_aloud(status, fmt::format("{} ended before its simulation did, so there is no prediction", program));
   }
 
-  trace::Result result = decode_result(last_reply);
+  observe::Result result = decode_result(last_reply);
   if (status != 0) result.exit_status = status;
   if (simulations > 1) {
     result.notes.push_back(
@@ -140,16 +141,14 @@ trace::Result interpret(const std::string& program, int wait_status, const std::
 }
 
 // The program has found that it cannot run as fibers, and has become rank 0. The simulator then runs here.
-trace::Result simulate_processes(sim::Job job, const Process& process, int first_child,
-                                 rank::process::Listener& listener) {
-  void* const simulator = dlopen(installed_path("lib/libmpiemu-launch.so").c_str(), RTLD_LAZY | RTLD_LOCAL);
-  if (simulator == nullptr) throw Error("cannot load the simulator: {}", dlerror());
+observe::Result simulate_processes(sim::Job job, const Process& process, int first_child,
+                                   host::process::Listener& listener) {
+  const auto simulate = MPIEMU_LOAD("libmpiemu-launch.so", mpiemu_simulate_processes);
   job.environment = process.environment;
   catch_interruption();
-  trace::Result result;
+  observe::Result result;
   try {
-    reinterpret_cast<decltype(&mpiemu_simulate_processes)>(dlsym(simulator, "mpiemu_simulate_processes"))(
-        job, process, first_child, listener, result);
+    simulate(job, process, first_child, listener, result);
   } catch (const Error& error) {
     return failed_aloud(1, error.what());
   }
@@ -160,7 +159,7 @@ trace::Result simulate_processes(sim::Job job, const Process& process, int first
 
 }  // namespace
 
-trace::Result run_program(const sim::Job& job, const std::vector<std::string>& argv, const ProgramOptions& options) {
+observe::Result run_program(const sim::Job& job, const std::vector<std::string>& argv, const ProgramOptions& options) {
   const MemoryFile job_file(encode(with_absolute_paths(job)));
   const MemoryFile replies;
   Process process = process_for(job, argv, options);
@@ -175,8 +174,8 @@ trace::Result run_program(const sim::Job& job, const std::vector<std::string>& a
     process.environment[folding::size_variable] = std::to_string(job.fold_size);
     process.environment[folding::file_variable] = folded_pages.path();
   }
-  rank::process::Listener listener;
-  process.environment[rank::process::socket_variable] = listener.name();
+  host::process::Listener listener;
+  process.environment[host::process::socket_variable] = listener.name();
   const auto [child, wait_status] = run_process_until_readable(process, listener.descriptor());
   if (wait_status) return interpret(argv.front(), *wait_status, read_text_file(replies.path()));
   // Each process would take a huge page for its small heap.

@@ -3,13 +3,11 @@
 #include <string>
 #include <vector>
 
+#include "base/process.hpp"
+#include "observe/result.hpp"
 #include "sim/job.hpp"
-#include "trace/result.hpp"
 
 namespace mpiemu::launch {
-
-// Where the program's standard output goes.
-enum class Output : std::uint8_t { standard_output, standard_error, discarded };
 
 struct ProgramOptions {
   Output output = Output::standard_output;
@@ -21,10 +19,10 @@ struct ProgramOptions {
 // our environment. Throws Error if it cannot be started. If it fails later, the cause has been printed to standard
 // error, and the Result is not `completed` and has an exit status other than 0. A signal that ends us is passed on to
 // it first.
-trace::Result run_program(const sim::Job& job, const std::vector<std::string>& argv,
-                          const ProgramOptions& options = {});
+observe::Result run_program(const sim::Job& job, const std::vector<std::string>& argv,
+                            const ProgramOptions& options = {});
 
 // Whether the simulator gave an account of the run, which it does after a deadlock or an abort but not after a crash.
-inline bool has_figures(const trace::Result& result) { return result.ranks > 0; }
+inline bool has_figures(const observe::Result& result) { return result.ranks > 0; }
 
 }  // namespace mpiemu::launch

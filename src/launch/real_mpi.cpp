@@ -1,27 +1,21 @@
 #include "launch/real_mpi.hpp"
 
-#include <unistd.h>
-
-#include <cstdlib>
 #include <filesystem>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/installation.hpp"
-#include "base/text.hpp"
-#include "launch/memory_file.hpp"
-#include "launch/process.hpp"
+#include "base/memory_file.hpp"
+#include "base/process.hpp"
+#include "launch/executable.hpp"
 
 namespace mpiemu::launch {
 
 namespace fs = std::filesystem;
 
 std::string real_program(const std::string& name) {
-  const char* const path = std::getenv("PATH");
-  for (const std::string& folder : split(path == nullptr ? "" : path, ':')) {
-    std::error_code ignored;
-    const fs::path file = fs::path(folder) / name;
-    if (access(file.c_str(), X_OK) == 0 && !fs::equivalent(folder, installed_path("bin"), ignored)) return file;
+  for (const fs::path file : find_on_path(name)) {
+    if (std::error_code ignored; !fs::equivalent(file.parent_path(), installed_path("bin"), ignored)) return file;
   }
   throw Error("no real MPI library's {0} is on the PATH; install one, or name it with --{0}", name);
 }

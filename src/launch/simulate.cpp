@@ -16,7 +16,7 @@ void print_failure(std::string_view message) {
   std::fflush(stderr);
 }
 
-int simulate(rank::Host& host) {
+int simulate(host::Host& host) {
   const Environment environment = process_environment();
   const auto tell_launcher = [&](const std::string& line) {
     if (const auto file = environment.find(result_variable); file != environment.end()) {
@@ -32,7 +32,7 @@ int simulate(rank::Host& host) {
   unsetenv(job_variable);
   unsetenv(result_variable);
 
-  trace::Result result = sim::simulate(job, host);
+  observe::Result result = sim::simulate(job, host);
   result.isolation = "fiber";
   host.flush_output();
   if (!result.failure.empty()) print_failure(result.failure);
@@ -43,7 +43,7 @@ int simulate(rank::Host& host) {
 }  // namespace
 }  // namespace mpiemu::launch
 
-extern "C" int mpiemu_simulate(mpiemu::rank::Host* host) {
+extern "C" int mpiemu_simulate(mpiemu::host::Host* host) {
   try {
     return mpiemu::launch::simulate(*host);
   } catch (const std::exception& error) {

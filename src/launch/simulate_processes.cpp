@@ -1,17 +1,11 @@
-// The simulator's entry point in the launcher, for ranks that are processes.
-#include <cstdio>
+#include "launch/simulate_processes.hpp"
 
-#include "launch/process_host.hpp"
-#include "launch/program.hpp"
+#include "host/process/process_host.hpp"
 #include "sim/simulate.hpp"
 
-extern "C" void mpiemu_simulate_processes(const mpiemu::sim::Job& job, const mpiemu::launch::Process& command,
-                                          int first_child, mpiemu::rank::process::Listener& listener,
-                                          mpiemu::trace::Result& result) {
-  using mpiemu::rank::process::Timing;
-  mpiemu::launch::ProcessHost host(
-      command, first_child, listener,
-      !job.compute_file.empty() ? Timing::saved : (job.measure_compute ? Timing::measured : Timing::none));
+extern "C" void mpiemu_simulate_processes(const mpiemu::sim::Job& job, const mpiemu::Process& command, int first_child,
+                                          mpiemu::host::process::Listener& listener, mpiemu::observe::Result& result) {
+  mpiemu::host::process::ProcessHost host(command, first_child, listener);
   result = mpiemu::sim::simulate(job, host);
   result.isolation = "process";
   result.isolation_reason = host.reason();

@@ -7,10 +7,10 @@
 // What the calls that make communicators share.
 namespace mpiemu::mpi {
 
-std::vector<int> members_of(const rank::Group& group);
+std::vector<int> members_of(const port::Group& group);
 
 // The inter-communicator between two groups, made by their ranks alone. They must all give the same `parent` and `tag`.
-MPI_Comm join_groups(Rank& self, const rank::Group& local, const rank::Group& remote, rank::CommunicatorId parent,
+MPI_Comm join_groups(Rank& self, const port::Group& local, const port::Group& remote, port::CommunicatorId parent,
                      int tag, const Labelled& inherits);
 
 // A split in which each colour's ranks stay in the group that they were in.

@@ -130,8 +130,8 @@ Bytes Datatype::bytes_of(Count basic_elements) const {
   return bytes;
 }
 
-std::vector<rank::Run> Datatype::runs(Count count, Bytes bytes) const {
-  std::vector<rank::Run> found;
+std::vector<port::Segment> Datatype::runs(Count count, Bytes bytes) const {
+  std::vector<port::Segment> found;
   auto note = [&](Address run, Bytes length) {
     const auto offset = static_cast<Bytes>(run);
     length = std::min(length, bytes);

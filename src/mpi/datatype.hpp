@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rank/errand.hpp"
+#include "port/commands.hpp"
 
 namespace mpiemu::mpi {
 
@@ -49,7 +49,7 @@ struct Datatype {
   std::optional<Count> elements_in(Bytes bytes) const;
   Bytes bytes_of(Count basic_elements) const;
   // Where the first `bytes` of that many items lie.
-  std::vector<rank::Run> runs(Count count, Bytes bytes) const;
+  std::vector<port::Segment> runs(Count count, Bytes bytes) const;
   // Visits each row of basic elements: their type, their place and their number.
   void for_each_basic(Address items, Count count,
                       const std::function<void(const Datatype&, Address, Count)>& visit) const;
@@ -65,7 +65,7 @@ struct Datatype {
   bool lower_is_set = false;  // by resizing, or by MPI_LB and MPI_UB
   bool upper_is_set = false;
   bool is_one_run = true;
-  std::optional<rank::Element> element;  // if MPI's own operations can combine it
+  std::optional<port::Element> element;  // if MPI's own operations can combine it
 
   MPI_Datatype predefined = MPI_DATATYPE_NULL;
   std::string_view predefined_name;

@@ -1,8 +1,5 @@
 #include "mpi/entry.hpp"
 
-#include <cstdio>
-#include <cstdlib>
-
 #include "mpi/file.hpp"
 #include "mpi/window.hpp"
 
@@ -16,8 +13,8 @@ int raise(Rank& self, const Labelled& object, const MpiError& error) {
 
 }  // namespace
 
-Entry::Entry(const rank::Function& function, const void* caller) {
-  rank::Port* const port = &rank::current_port();
+Entry::Entry(FunctionId function, const void* caller) {
+  port::Port* const port = &port::current_port();
   port->enter(function, caller);
   // It is never destroyed: messages may still be read from it when the rank has ended.
   if (port->library_state == nullptr) port->library_state = new Rank(*port);
@@ -56,10 +53,7 @@ int Entry::raise_on_session(const MpiError& error, MPI_Session session) const {
   return sessions.has(session) ? raise(*rank_, *sessions[session], error) : raise_on_comm(error, MPI_COMM_NULL);
 }
 
-void Entry::refuse() const {
-  rank_->port.fail(1, "mpiemu does not provide this function");
-  std::abort();  // GCC does not trust [[noreturn]] on a virtual function
-}
+void Entry::refuse() const { rank_->port.fail(1, "mpiemu does not provide this function"); }
 
 void call_error_handler(Rank& self, const Labelled& object, int code, const std::string& message) {
   if (object.errhandler == MPI_ERRORS_RETURN) return;

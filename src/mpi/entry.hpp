@@ -7,7 +7,7 @@ namespace mpiemu::mpi {
 // The scope of one call into the library.
 class Entry {
  public:
-  Entry(const rank::Function& function, const void* caller);
+  Entry(FunctionId function, const void* caller);
   Entry(const Entry&) = delete;
   Entry& operator=(const Entry&) = delete;
   ~Entry();

@@ -23,9 +23,7 @@ int flags_for(int mode) {
          (has(MPI_MODE_CREATE) ? O_CREAT : 0) | (has(MPI_MODE_EXCL) ? O_EXCL : 0);
 }
 
-Operation using_storage(Bytes bytes, Bytes reported = 0) {
-  return errand({rank::errand::UseStorage{bytes}}, nullptr, reported);
-}
+Operation using_storage(Bytes bytes, Bytes reported = 0) { return use_service(port::UseStorage{bytes}, reported); }
 
 }  // namespace
 
@@ -63,7 +61,7 @@ File::File(Rank& self, MPI_Comm parent, const std::string& path, int access_mode
   if (cause != 0 && descriptor_ >= 0) ::close(descriptor_);
   if (cause != 0) throw file_error(cause, "open", path);
   if ((mode & MPI_MODE_APPEND) != 0) position = shared_position_ = size();
-  comm = self.add_comm(self.port.duplicate(ranks.id), {});
+  comm = self.add_comm(self.port.make(port::Duplicate{ranks.id}), {});
   api::Win_create(self, &shared_position_, sizeof shared_position_, 1, MPI_INFO_NULL, comm, &shared_window_);
   api::Win_lock_all(self, MPI_MODE_NOCHECK, shared_window_);
 }
@@ -102,7 +100,7 @@ Count File::length_of(const Transfer& transfer) const {
 }
 
 // Returns how many bytes it moved, which are fewer at the end of the file.
-Bytes File::move(Direction direction, std::byte* data, const std::vector<rank::Run>& runs) const {
+Bytes File::move(Direction direction, std::byte* data, const std::vector<port::Segment>& runs) const {
   const bool reads = direction == Direction::read;
   Bytes moved = 0;
   for (auto [offset, left] : runs) {

@@ -13,7 +13,7 @@ class View {
   bool overlaps_itself() const;
   Bytes item_size() const { return item_size_; }
   // Where so many bytes from a position lie in the file.
-  std::vector<rank::Run> runs(Count position, Bytes bytes) const;
+  std::vector<port::Segment> runs(Count position, Bytes bytes) const;
   // The first position at or beyond a place in the file.
   Count position_at(Bytes offset) const;
 
@@ -26,7 +26,7 @@ class View {
  private:
   Bytes item_size_;  // this and the rest are as the file has them
   Bytes extent_;
-  std::vector<rank::Run> pattern_;
+  std::vector<port::Segment> pattern_;
   std::vector<Bytes> data_before_;  // for each run, and then all
 };
 
@@ -67,7 +67,7 @@ class File : public Labelled {
 
  private:
   Count update_shared(Count value, MPI_Op op);
-  Bytes move(Direction direction, std::byte* data, const std::vector<rank::Run>& runs) const;
+  Bytes move(Direction direction, std::byte* data, const std::vector<port::Segment>& runs) const;
 
   Rank* self_;
   std::string path_;

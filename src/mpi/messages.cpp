@@ -13,7 +13,7 @@ std::pair<std::byte*, std::unique_ptr<Staging>> stage(const Items& items, Use us
 
 }  // namespace
 
-rank::Envelope envelope_of(const Peer& peer, bool allows_wildcards) {
+port::Envelope envelope_of(const Peer& peer, bool allows_wildcards) {
   const Comm& comm = *peer.comm;
   const bool is_special = peer.rank == MPI_PROC_NULL || (allows_wildcards && peer.rank == MPI_ANY_SOURCE);
   if (!is_special && (peer.rank < 0 || peer.rank >= comm.peers())) {
@@ -24,18 +24,18 @@ rank::Envelope envelope_of(const Peer& peer, bool allows_wildcards) {
   return {comm.id, is_special ? peer.rank : comm.first_peer + peer.rank, peer.tag, peer.topic};
 }
 
-Operation sending(const Items& items, const Peer& to, rank::SendMode mode, bool must_copy) {
-  const rank::Envelope envelope = envelope_of(to, false);
+[[gnu::flatten]] Operation sending(const Items& items, const Peer& to, port::SendMode mode, bool must_copy) {
+  const port::Envelope envelope = envelope_of(to, false);
   if (to.rank == MPI_PROC_NULL) return {};
   auto [data, staging] = stage(items, Use::read, must_copy);
-  return {to.comm, rank::Send{envelope, data, items.bytes(), mode, false, !items.is_contiguous()}, std::move(staging)};
+  return {to.comm, port::Send{envelope, data, items.bytes(), mode, false, !items.is_contiguous()}, std::move(staging)};
 }
 
-Operation receiving(const Items& items, const Peer& from, std::int64_t claim) {
-  const rank::Envelope envelope = envelope_of(from, true);
+[[gnu::flatten]] Operation receiving(const Items& items, const Peer& from, port::Claim claim) {
+  const port::Envelope envelope = envelope_of(from, true);
   if (from.rank == MPI_PROC_NULL) return {};
   auto [data, staging] = stage(items, Use::written);
-  return {from.comm, rank::Receive{envelope, data, items.bytes(), !items.is_contiguous(), claim}, std::move(staging)};
+  return {from.comm, port::Receive{envelope, data, items.bytes(), !items.is_contiguous(), claim}, std::move(staging)};
 }
 
 }  // namespace mpiemu::mpi

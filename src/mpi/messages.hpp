@@ -10,12 +10,12 @@ struct Peer {
   const std::shared_ptr<Comm>& comm;
   int rank;
   int tag;
-  rank::Topic topic = rank::Topic::program;
+  port::Topic topic = port::Topic::program;
 };
 
-rank::Envelope envelope_of(const Peer& peer, bool allows_wildcards);
-Operation sending(const Items& items, const Peer& to, rank::SendMode mode = rank::SendMode::standard,
+port::Envelope envelope_of(const Peer& peer, bool allows_wildcards);
+Operation sending(const Items& items, const Peer& to, port::SendMode mode = port::SendMode::standard,
                   bool must_copy = false);
-Operation receiving(const Items& items, const Peer& from, std::int64_t claim = 0);
+Operation receiving(const Items& items, const Peer& from, port::Claim claim = port::Claim::none);
 
 }  // namespace mpiemu::mpi

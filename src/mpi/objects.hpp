@@ -8,7 +8,7 @@
 
 #include "mpi/datatype.hpp"
 #include "mpi/error.hpp"
-#include "rank/port.hpp"
+#include "port/port.hpp"
 
 // What most handles stand for.
 namespace mpiemu::mpi {
@@ -64,8 +64,8 @@ struct Neighbourhood {
 using Topology = std::variant<Grid, Graph, Neighbourhood>;
 
 // The simulator knows an inter-communicator as both groups, one after the other. `group` and `rank` are the local ones.
-struct Comm : rank::Communicator, Labelled {
-  Comm(rank::Port& owner, rank::Communicator made) : Communicator(std::move(made)), port(&owner) {}
+struct Comm : port::Communicator, Labelled {
+  Comm(port::Port& owner, port::Communicator made) : Communicator(std::move(made)), port(&owner) {}
   Comm(const Comm&) = delete;
   Comm& operator=(const Comm&) = delete;
   ~Comm() { port->free(id); }
@@ -75,8 +75,8 @@ struct Comm : rank::Communicator, Labelled {
   // How many ranks its messages can name.
   int peers() const { return is_inter() ? remote.size() : size(); }
 
-  rank::Port* port;
-  rank::Group remote;
+  port::Port* port;
+  port::Group remote;
   int first_peer = 0;  // the simulator's number for peer 0
   std::shared_ptr<const Topology> topology;
   int neighbour_calls = 0;
@@ -100,7 +100,8 @@ struct UserOp {
 
 struct ClaimedMessage {
   std::shared_ptr<Comm> comm;
-  rank::Status status;
+  port::Status status;
+  port::Claim claim;
 };
 
 }  // namespace mpiemu::mpi

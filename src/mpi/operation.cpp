@@ -47,7 +47,7 @@ Activity* Operation::activity() const {
   return found == nullptr ? nullptr : found->get();
 }
 
-void Operation::add_pending(const Rank& self, std::vector<rank::RequestId>& requests) const {
+void Operation::add_pending(const Rank& self, std::vector<port::RequestId>& requests) const {
   if (state_ == State::delegated) activity()->add_pending(self, requests);
   if (state_ == State::pending && !self.port.is_complete(id_)) requests.push_back(id_);
 }
@@ -59,12 +59,12 @@ bool Operation::is_complete(const Rank& self) const {
 
 void Operation::cancel(Rank& self) {
   if (state_ == State::delegated) activity()->cancel(self);
-  if (state_ == State::pending) self.port.cancel(id_);
+  if (state_ == State::pending && !self.port.is_complete(id_)) self.port.post(port::Cancel{id_});
 }
 
 bool Operation::is_buffered_send() const {
-  const auto* send = std::get_if<rank::Send>(&what_);
-  return send != nullptr && send->mode == rank::SendMode::buffered;
+  const auto* send = std::get_if<port::Send>(&what_);
+  return send != nullptr && send->mode == port::SendMode::buffered;
 }
 
 void Operation::start(Rank& self, bool blocking) {
@@ -75,25 +75,25 @@ void Operation::start(Rank& self, bool blocking) {
   }
   outcome_ = {};
   if (is_buffered_send()) {
-    hand_to_buffer(self, std::get<rank::Send>(what_));
+    hand_to_buffer(self, std::get<port::Send>(what_));
     state_ = State::concluded;
     return;
   }
   state_ = State::pending;
-  if (auto* send = std::get_if<rank::Send>(&what_)) {
+  if (auto* send = std::get_if<port::Send>(&what_)) {
     send->blocking = blocking;
-    rank::Send posted = *send;
+    port::Send posted = *send;
     // Real libraries copy a few bytes at once, and programs get away with reusing the variable before they wait.
     if (!blocking && posted.bytes > 0 && posted.bytes <= std::ssize(few_bytes_) && self.port.device_state == nullptr)
       posted.data = std::memcpy(few_bytes_.data(), posted.data, posted.bytes);
     id_ = self.port.send(posted);
-  } else if (const auto* receive = std::get_if<rank::Receive>(&what_)) {
+  } else if (const auto* receive = std::get_if<port::Receive>(&what_)) {
     id_ = self.port.receive(*receive);
   } else if (std::holds_alternative<Collective>(what_)) {
     staging_->call.arguments.blocking = blocking;
     id_ = self.port.start(staging_->call);
-  } else if (const auto* task = std::get_if<Errand>(&what_)) {
-    id_ = self.port.run(std::move(*task->errand));
+  } else if (const auto* service = std::get_if<Service>(&what_)) {
+    id_ = service->start(self.port);
   } else if (activity() != nullptr) {
     state_ = State::delegated;
     activity()->start(self);
@@ -104,7 +104,7 @@ void Operation::start(Rank& self, bool blocking) {
 }
 
 // The message goes on from a copy. The attached buffer only limits how much may be under way.
-void Operation::hand_to_buffer(Rank& self, rank::Send send) {
+[[gnu::noinline]] void Operation::hand_to_buffer(Rank& self, port::Send send) {
   const auto room = [&] {
     Bytes left = self.extras().attached_size;
     for (const auto& orphan : self.orphans)
@@ -128,11 +128,11 @@ void Operation::hand_to_buffer(Rank& self, rank::Send send) {
 
 void Operation::conclude(Rank& self, MPI_Status* status) {
   if (state_ == State::delegated) return activity()->conclude(self, status);
-  const auto* receive = std::get_if<rank::Receive>(&what_);
+  const auto* receive = std::get_if<port::Receive>(&what_);
   if (state_ == State::pending) {
     outcome_ = self.port.collect(id_);
     if (receive != nullptr) outcome_.source -= comm_->first_peer;
-    if (const auto* task = std::get_if<Errand>(&what_)) outcome_.bytes = task->bytes;
+    if (const auto* service = std::get_if<Service>(&what_)) outcome_.bytes = service->bytes;
     state_ = State::concluded;
     for (std::size_t at = 0; staging_ && at < staging_->copies.size(); ++at) {
       const Staging::Copy& copy = staging_->copies[at];
@@ -142,7 +142,7 @@ void Operation::conclude(Rank& self, MPI_Status* status) {
                         reinterpret_cast<void*>(copy.items), copy.count);
     }
   }
-  rank::Status shown = outcome_;
+  port::Status shown = outcome_;
   if (receive != nullptr) shown.bytes = std::min(shown.bytes, receive->capacity);
   set_status(status, shown);
 }
@@ -158,10 +158,9 @@ void Operation::finish(Rank& self, MPI_Status* status) {
 }
 
 void Operation::require_success() const {
+  if (outcome_.out_of_range) throw MpiError(MPI_ERR_RMA_RANGE, "an operation reaches outside its target's window");
   if (!outcome_.truncated) return;
-  if (std::holds_alternative<Errand>(what_))
-    throw MpiError(MPI_ERR_RMA_RANGE, "an operation reaches outside its target's window");
-  const auto* receive = std::get_if<rank::Receive>(&what_);
+  const auto* receive = std::get_if<port::Receive>(&what_);
   MpiError error =
       receive == nullptr
           ? MpiError(MPI_ERR_TRUNCATE, "another rank sent more than this one has room for")
@@ -171,23 +170,19 @@ void Operation::require_success() const {
   throw std::move(error);
 }
 
-Operation errand(rank::Errand task, std::unique_ptr<Staging> staging, Bytes bytes) {
-  return {nullptr, Operation::Errand{std::make_shared<rank::Errand>(std::move(task)), bytes}, std::move(staging)};
-}
-
 void complete(Rank& self, Operation& operation, MPI_Status* status) {
   self.awaited.clear();
   operation.add_pending(self, self.awaited);
-  await(self, rank::Need::all, rank::Patience::block);
+  await(self, port::Need::all, port::WaitMode::block);
   operation.finish(self, status);
 }
 
-void perform(Rank& self, Operation operation, MPI_Status* status) {
+[[gnu::flatten]] void perform(Rank& self, Operation operation, MPI_Status* status) {
   operation.start(self, true);
   complete(self, operation, status);
 }
 
-void begin(Rank& self, Operation operation, MPI_Request* request) {
+[[gnu::flatten]] void begin(Rank& self, Operation operation, MPI_Request* request) {
   MPI_Request& handle = out(request);
   auto started = std::allocate_shared<Operation>(Recycled::Allocator<Operation>(), std::move(operation));
   started->start(self, false);
@@ -199,18 +194,12 @@ void keep(Rank& self, Operation operation, MPI_Request* request) {
   out(request) = self.requests.add(std::make_shared<Operation>(std::move(operation)));
 }
 
-bool await(Rank& self, rank::Need need, rank::Patience patience) {
-  const bool found = self.port.wait(self.awaited, need, patience);
-  if (!self.orphans.empty()) reap_orphans(self);
-  return found;
-}
-
 void poll(Rank& self) {
   self.awaited.clear();
-  await(self, rank::Need::any, rank::Patience::poll);
+  await(self, port::Need::any, port::WaitMode::poll);
 }
 
-void reap_orphans(Rank& self) {
+[[gnu::noinline]] void reap_orphans(Rank& self) {
   std::erase_if(self.orphans, [&](const std::shared_ptr<Operation>& orphan) {
     if (!orphan->is_complete(self)) return false;
     orphan->conclude(self, MPI_STATUS_IGNORE);
@@ -218,7 +207,7 @@ void reap_orphans(Rank& self) {
   });
 }
 
-void set_status(MPI_Status* status, const rank::Status& outcome) {
+void set_status(MPI_Status* status, const port::Status& outcome) {
   if (status == MPI_STATUS_IGNORE || status == nullptr) return;
   status->MPI_SOURCE = outcome.source;
   status->MPI_TAG = outcome.tag;

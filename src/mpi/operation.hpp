@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <variant>
 
 #include "base/recycled.hpp"
@@ -51,7 +52,7 @@ struct Staging : Recycled {
   std::vector<std::unique_ptr<std::byte[]>> buffers;
   std::vector<std::vector<Count>> arrays;
   std::shared_ptr<void> reduction_context;
-  rank::CollectiveCall call;
+  port::CollectiveCall call;
 };
 
 // Any other thing that a request stands for. The members mean what those of Operation do.
@@ -59,7 +60,7 @@ class Activity {
  public:
   virtual ~Activity() = default;
   virtual void start(Rank& /*self*/) {}
-  virtual void add_pending(const Rank& /*self*/, std::vector<rank::RequestId>& /*requests*/) const {}
+  virtual void add_pending(const Rank& /*self*/, std::vector<port::RequestId>& /*requests*/) const {}
   virtual bool is_complete(const Rank& self) const = 0;
   virtual void conclude(Rank& self, MPI_Status* status) = 0;
   virtual void finish(Rank& self, MPI_Status* status) { conclude(self, status); }
@@ -68,16 +69,16 @@ class Activity {
   virtual bool abandon() { return false; }
 };
 
-// A send, a receive, a collective or an errand. It can be started any number of times, and is what a request stands
-// for.
+// A send, a receive, a collective or a use of another service. It can be started any number of times, and is what a
+// request stands for.
 class Operation {
  public:
   struct Collective {};
-  struct Errand {
-    std::shared_ptr<rank::Errand> errand;  // given away when it starts
-    Bytes bytes = 0;                       // for the status
+  struct Service {
+    std::function<port::RequestId(port::Port&)> start;
+    Bytes bytes = 0;  // for the status
   };
-  using What = std::variant<std::monostate, rank::Send, rank::Receive, Collective, Errand, std::shared_ptr<Activity>>;
+  using What = std::variant<std::monostate, port::Send, port::Receive, Collective, Service, std::shared_ptr<Activity>>;
 
   // With nothing to do, as for MPI_PROC_NULL.
   Operation() = default;
@@ -87,7 +88,7 @@ class Operation {
   void start(Rank& self, bool blocking);
   bool is_active() const { return state_ != State::inactive; }
   // Adds the simulator's requests that it still waits for.
-  void add_pending(const Rank& self, std::vector<rank::RequestId>& requests) const;
+  void add_pending(const Rank& self, std::vector<port::RequestId>& requests) const;
   bool is_complete(const Rank& self) const;
   // Of a complete operation. Puts received data in place and fills the status, any number of times.
   void conclude(Rank& self, MPI_Status* status);
@@ -99,28 +100,31 @@ class Operation {
 
   Activity* activity() const;
   bool is_buffered_send() const;
-  Bytes bytes_sent() const { return std::get<rank::Send>(what_).bytes; }
+  Bytes bytes_sent() const { return std::get<port::Send>(what_).bytes; }
 
   bool is_persistent = false;
 
  private:
   enum class State : std::uint8_t { inactive, pending, concluded, delegated };
 
-  void hand_to_buffer(Rank& self, rank::Send send);
+  void hand_to_buffer(Rank& self, port::Send send);
 
   std::shared_ptr<Comm> comm_;
   What what_;
   std::unique_ptr<Staging> staging_;
   State state_ = State::inactive;
-  rank::RequestId id_ = 0;
-  rank::Status outcome_;
+  port::RequestId id_ = 0;
+  port::Status outcome_;
   std::array<std::byte, 32> few_bytes_;
 };
 
 // Operations that start in turn, and complete as one with the status of the first.
 Operation together(std::vector<Operation> parts);
 
-Operation errand(rank::Errand task, std::unique_ptr<Staging> staging = nullptr, Bytes bytes = 0);
+template <port::Operation Command>
+Operation use_service(const Command& command, Bytes bytes = 0) {
+  return {nullptr, Operation::Service{[command](port::Port& port) { return port.start(command); }, bytes}};
+}
 
 // Waits for an operation that has been started, and finishes it.
 void complete(Rank& self, Operation& operation, MPI_Status* status);
@@ -130,15 +134,19 @@ void perform(Rank& self, Operation operation, MPI_Status* status = MPI_STATUS_IG
 void begin(Rank& self, Operation operation, MPI_Request* request);
 void keep(Rank& self, Operation operation, MPI_Request* request);
 
-// Waits for the requests in Rank::awaited.
-bool await(Rank& self, rank::Need need, rank::Patience patience);
-// Lets messages progress for one poll.
-void poll(Rank& self);
 // Finishes those orphans that are complete.
 void reap_orphans(Rank& self);
+// Waits for the requests in Rank::awaited.
+inline bool await(Rank& self, port::Need need, port::WaitMode mode) {
+  const bool found = self.port.wait(self.awaited, need, mode);
+  if (!self.orphans.empty()) reap_orphans(self);
+  return found;
+}
+// Lets messages progress for one poll.
+void poll(Rank& self);
 
 // It leaves MPI_ERROR alone, as the standard asks.
-void set_status(MPI_Status* status, const rank::Status& outcome);
+void set_status(MPI_Status* status, const port::Status& outcome);
 Bytes bytes_in(const MPI_Status& status);
 
 }  // namespace mpiemu::mpi

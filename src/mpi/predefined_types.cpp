@@ -6,7 +6,7 @@
 namespace mpiemu::mpi {
 namespace {
 
-using enum rank::Element;
+using enum port::Element;
 
 // A handle ends in an index. The five pairs that are padded have indices of their own.
 constexpr std::size_t slot_of(MPI_Datatype handle) { return (handle & 0x7F) + (handle < 0 ? 0x80 : 0); }
@@ -93,7 +93,7 @@ class Catalogue {
     basic(NAMED(MPI_COMPLEX32), std::nullopt);
   }
 
-  Datatype& add(MPI_Datatype handle, std::string_view name, std::optional<rank::Element> element, Datatype type) {
+  Datatype& add(MPI_Datatype handle, std::string_view name, std::optional<port::Element> element, Datatype type) {
     type.predefined = handle;
     type.predefined_name = name;
     type.element = element;
@@ -103,7 +103,7 @@ class Catalogue {
   }
 
   // The handle's second byte is the size.
-  Datatype& basic(MPI_Datatype handle, std::string_view name, std::optional<rank::Element> element) {
+  Datatype& basic(MPI_Datatype handle, std::string_view name, std::optional<port::Element> element) {
     const Bytes size = handle >> 8 & 0xFF;
     const bool is_complex = name.find("COMPLEX") != std::string_view::npos;
     return add(handle, name, element,
@@ -114,7 +114,7 @@ class Catalogue {
                 .alignment = std::max<Bytes>(is_complex ? size / 2 : size, 1)});
   }
 
-  void pair(MPI_Datatype handle, std::string_view name, rank::Element element, MPI_Datatype value, MPI_Datatype index) {
+  void pair(MPI_Datatype handle, std::string_view name, port::Element element, MPI_Datatype value, MPI_Datatype index) {
     const Type& first = types[slot_of(value)];
     const Type& second = types[slot_of(index)];
     add(handle, name, element, Datatype::of({{first}, {second, std::max(first->size, second->size)}}, true));

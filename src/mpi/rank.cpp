@@ -6,7 +6,7 @@
 namespace mpiemu::mpi {
 namespace {
 
-std::shared_ptr<Comm> predefined_comm(rank::Port& port, rank::Communicator made, MPI_Comm handle, const char* name) {
+std::shared_ptr<Comm> predefined_comm(port::Port& port, port::Communicator made, MPI_Comm handle, const char* name) {
   auto comm = std::make_shared<Comm>(port, std::move(made));
   comm->handle = handle;
   comm->name = name;
@@ -15,15 +15,15 @@ std::shared_ptr<Comm> predefined_comm(rank::Port& port, rank::Communicator made,
 
 }  // namespace
 
-Rank::Rank(rank::Port& its_port) : port(its_port) {
-  const rank::Identity& identity = port.identity();
-  world_ = predefined_comm(port, {rank::world_communicator, rank::Group::strided(0, 1, identity.size), identity.rank},
+Rank::Rank(port::Port& its_port) : port(its_port) {
+  const port::Identity& identity = port.identity();
+  world_ = predefined_comm(port, {port::world_communicator, port::Group::strided(0, 1, identity.size), identity.rank},
                            MPI_COMM_WORLD, "MPI_COMM_WORLD");
 }
 
 const std::shared_ptr<Comm>& Rank::self() {
   if (!self_) {
-    self_ = predefined_comm(port, {rank::self_communicator, rank::Group::strided(world_->rank, 1, 1)}, MPI_COMM_SELF,
+    self_ = predefined_comm(port, {port::self_communicator, port::Group::strided(world_->rank, 1, 1)}, MPI_COMM_SELF,
                             "MPI_COMM_SELF");
   }
   return self_;
@@ -41,8 +41,8 @@ const Type& Rank::committed_type(MPI_Datatype handle) const {
   return derived.type;
 }
 
-const rank::Group& Rank::group(MPI_Group handle) const {
-  static const rank::Group empty;
+const port::Group& Rank::group(MPI_Group handle) const {
+  static const port::Group empty;
   return handle == MPI_GROUP_EMPTY ? empty : *groups[handle];
 }
 
@@ -56,9 +56,8 @@ const Info& Rank::info(MPI_Info handle) {
   if (handle != MPI_INFO_ENV) return handle == MPI_INFO_NULL ? empty : *extras().infos[handle];
   std::optional<Info>& environment = extras().environment;
   if (!environment) {
-    environment = {{"command", program_invocation_name},
-                   {"maxprocs", std::to_string(world_->size())},
-                   {"host", port.identity().node_name}};
+    environment = {
+        {"command", program_invocation_name}, {"maxprocs", std::to_string(world_->size())}, {"host", port.node_name()}};
   }
   return *environment;
 }
@@ -69,7 +68,7 @@ MPI_Errhandler Rank::errhandler(MPI_Errhandler handle) {
   return handle;
 }
 
-MPI_Comm Rank::add_comm(std::optional<rank::Communicator> made, const Labelled& parent) {
+MPI_Comm Rank::add_comm(std::optional<port::Communicator> made, const Labelled& parent) {
   if (!made) return MPI_COMM_NULL;
   const auto added = std::make_shared<Comm>(port, std::move(*made));
   added->errhandler = parent.errhandler;
@@ -84,8 +83,8 @@ MPI_Datatype Rank::handle_for(const Type& type) {
   return types.add(std::make_shared<DerivedType>(DerivedType{type, true}));
 }
 
-MPI_Group Rank::add_group(const rank::Group& members) {
-  return members.size() == 0 ? MPI_GROUP_EMPTY : groups.add(std::make_shared<rank::Group>(members));
+MPI_Group Rank::add_group(const port::Group& members) {
+  return members.size() == 0 ? MPI_GROUP_EMPTY : groups.add(std::make_shared<port::Group>(members));
 }
 
 MPI_Datatype Rank::add_type(Datatype made, Datatype::Recipe recipe) {
@@ -98,7 +97,7 @@ const std::string* hint(const Info& info, std::string_view key) {
   return found == info.end() ? nullptr : &found->second;
 }
 
-void heed(Info& hints, const Info& given) {
+void adopt_hints(Info& hints, const Info& given) {
   for (auto& [key, value] : hints) {
     if (const std::string* const wanted = hint(given, key)) value = *wanted;
   }

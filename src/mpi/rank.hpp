@@ -44,7 +44,7 @@ class Rank {
  public:
   enum class Stage : std::uint8_t { before_init, running, finalized };
 
-  explicit Rank(rank::Port& its_port);
+  explicit Rank(port::Port& its_port);
 
   // Each throws MpiError for a handle that is not valid.
   const std::shared_ptr<Comm>& comm(MPI_Comm handle) {
@@ -54,15 +54,15 @@ class Rank {
   const Comm& intra_comm(MPI_Comm handle);
   const Type& type(MPI_Datatype handle) const;
   const Type& committed_type(MPI_Datatype handle) const;
-  const rank::Group& group(MPI_Group handle) const;
+  const port::Group& group(MPI_Group handle) const;
   const Info& info(MPI_Info handle);  // empty for MPI_INFO_NULL
   MPI_Errhandler errhandler(MPI_Errhandler handle);
   Window& window(MPI_Win handle) { return *extras().windows[handle]; }
   File& file(MPI_File handle) { return *extras().files[file_number(handle)]; }
 
   // MPI_COMM_NULL for nothing. It inherits the parent's error handler.
-  MPI_Comm add_comm(std::optional<rank::Communicator> made, const Labelled& parent);
-  MPI_Group add_group(const rank::Group& members);
+  MPI_Comm add_comm(std::optional<port::Communicator> made, const Labelled& parent);
+  MPI_Group add_group(const port::Group& members);
   MPI_Datatype add_type(Datatype made, Datatype::Recipe recipe);
   MPI_Datatype handle_for(const Type& type);  // a new one, unless it is predefined
   MPI_Info add_info(Info made) { return extras().infos.add(std::make_shared<Info>(std::move(made))); }
@@ -72,17 +72,17 @@ class Rank {
     return *extras_;
   }
 
-  rank::Port& port;
+  port::Port& port;
   Stage stage = Stage::before_init;
   int open_sessions = 0;
   int thread_level = MPI_THREAD_SINGLE;
   pthread_t main_thread{};
   Handles<Comm, comm_handle> comms;
-  Handles<rank::Group, group_handle> groups;
+  Handles<port::Group, group_handle> groups;
   Handles<DerivedType, datatype_handle> types;
   Handles<Operation, request_handle> requests;
   std::vector<std::shared_ptr<Operation>> orphans;  // under way, but without a handle
-  std::vector<rank::RequestId> awaited;             // kept for its memory
+  std::vector<port::RequestId> awaited;             // kept for its memory
 
  private:
   const std::shared_ptr<Comm>& self();
@@ -95,6 +95,6 @@ class Rank {
 // The value of a key, or null.
 const std::string* hint(const Info& info, std::string_view key);
 // Takes over the values of those keys that `hints` has.
-void heed(Info& hints, const Info& given);
+void adopt_hints(Info& hints, const Info& given);
 
 }  // namespace mpiemu::mpi

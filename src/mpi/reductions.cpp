@@ -54,7 +54,7 @@ void call_user_function(void* context, const void* in, void* inout, Bytes bytes)
 
 void set_reduction(Rank& self, MPI_Op op, MPI_Datatype datatype, Staging& staging) {
   const Type& type = self.committed_type(datatype);
-  rank::CollectiveCall& call = staging.call;
+  port::CollectiveCall& call = staging.call;
   if (op < MPI_MAX || op > MPI_MAXLOC) {
     const UserOp& user = *self.extras().operations[op];
     staging.reduction_context = std::make_shared<UserContext>(UserContext{user.function, datatype, type});
@@ -63,12 +63,12 @@ void set_reduction(Rank& self, MPI_Op op, MPI_Datatype datatype, Staging& stagin
     call.arguments.user_operation = true;
     return;
   }
-  const auto built_in = static_cast<rank::Operator>(op - MPI_MAX);
-  if (type->size > 0 && (!type->element || !rank::is_defined(built_in, *type->element))) {
+  const auto built_in = static_cast<port::Operator>(op - MPI_MAX);
+  if (type->size > 0 && (!type->element || !port::is_defined(built_in, *type->element))) {
     throw MpiError(MPI_ERR_OP, "{} is not defined on {}", operator_names[op - MPI_MAX],
                    type->predefined_name.empty() ? "this datatype" : type->predefined_name);
   }
-  call.reduction = {built_in, type->element.value_or(rank::Element::int32)};
+  call.reduction = {built_in, type->element.value_or(port::Element::int32)};
 }
 
 }  // namespace mpiemu::mpi

@@ -9,7 +9,7 @@
 namespace mpiemu::mpi {
 namespace {
 
-using rank::Element;
+using port::Element;
 
 // external32 is big-endian, with a `long` of 4 bytes, a wide character of 2, and IEEE's format for `long double`.
 struct ExternalForm {
@@ -82,7 +82,7 @@ void Representation::write(const void* items, Count count, const Datatype& type,
   for_each_number(type, items, count, [&](const ExternalForm& form, const std::byte* place) {
     std::array<std::byte, 16> number{};
     std::copy_n(place, form.native, number.data());
-    if (form.is_extended) convert<long double, rank::Float128>(number.data());
+    if (form.is_extended) convert<long double, port::Float128>(number.data());
     data = std::reverse_copy(number.data(), number.data() + form.external, data);
   });
 }
@@ -98,7 +98,7 @@ void Representation::read(const std::byte* data, void* items, Count count, const
     std::array<std::byte, 16> number{};
     std::reverse_copy(data, data + form.external, number.data());
     data += form.external;
-    if (form.is_extended) convert<rank::Float128, long double>(number.data());
+    if (form.is_extended) convert<port::Float128, long double>(number.data());
     if (form.is_signed) convert<std::int32_t, long>(number.data());
     std::copy_n(number.data(), form.native, place);
   });

@@ -12,7 +12,7 @@ class Together final : public Activity {
   void start(Rank& self) override {
     for (Operation& part : parts_) part.start(self, false);
   }
-  void add_pending(const Rank& self, std::vector<rank::RequestId>& requests) const override {
+  void add_pending(const Rank& self, std::vector<port::RequestId>& requests) const override {
     for (const Operation& part : parts_) part.add_pending(self, requests);
   }
   bool is_complete(const Rank& self) const override {

@@ -19,7 +19,7 @@ View::View(Bytes start, Type item, Type pattern, std::string name, const Represe
   };
   extent_ = in_file(filetype->extent());
   data_before_.push_back(0);
-  for (const rank::Run& run : filetype->runs(1, filetype->size)) {
+  for (const port::Segment& run : filetype->runs(1, filetype->size)) {
     if (run.offset < (pattern_.empty() ? 0 : pattern_.back().offset) && item_size_ == elementary->size)
       throw MpiError(MPI_ERR_IO, "the file type's displacements are negative, or fall");
     pattern_.push_back({in_file(run.offset), in_file(run.size)});
@@ -28,16 +28,18 @@ View::View(Bytes start, Type item, Type pattern, std::string name, const Represe
 }
 
 bool View::overlaps_itself() const {
-  const auto overlap = [](const rank::Run& one, const rank::Run& next) { return one.offset + one.size > next.offset; };
+  const auto overlap = [](const port::Segment& one, const port::Segment& next) {
+    return one.offset + one.size > next.offset;
+  };
   return std::ranges::adjacent_find(pattern_, overlap) != pattern_.end();
 }
 
-std::vector<rank::Run> View::runs(Count position, Bytes bytes) const {
+std::vector<port::Segment> View::runs(Count position, Bytes bytes) const {
   const Bytes each = data_before_.back();
   if (each == 0) return {};
   const Bytes first = position * item_size_;
   if (pattern_.size() == 1 && each == extent_) return {{displacement + pattern_[0].offset + first, bytes}};
-  std::vector<rank::Run> found;
+  std::vector<port::Segment> found;
   for (Bytes at = first; at < first + bytes; at += found.back().size) {
     const std::size_t index = std::ranges::upper_bound(data_before_, at % each) - data_before_.begin() - 1;
     const Bytes inside = at % each - data_before_[index];
@@ -49,7 +51,7 @@ std::vector<rank::Run> View::runs(Count position, Bytes bytes) const {
 
 Count View::position_at(Bytes offset) const {
   Bytes data = 0;
-  for (const rank::Run& run : pattern_) {
+  for (const port::Segment& run : pattern_) {
     const Bytes reach = offset - displacement - run.offset;
     if (reach > 0 && extent_ > 0) data += reach / extent_ * run.size + std::min(reach % extent_, run.size);
   }

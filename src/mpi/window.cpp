@@ -21,7 +21,7 @@ void for_each_target(Map& targets, std::optional<int> only, Visit visit) {
 
 Window::Window(Rank& self, MPI_Comm own, const Memory& exposed) : memory(exposed), self_(&self), comm_(own) {
   const Bytes size = memory.flavour == MPI_WIN_FLAVOR_DYNAMIC ? std::numeric_limits<Bytes>::max() : memory.size;
-  perform(self, errand({rank::errand::Expose{comm().id, reinterpret_cast<Address>(memory.base), size, memory.unit}}));
+  perform(self, use_service(port::Expose{comm().id, reinterpret_cast<Address>(memory.base), size, memory.unit}));
   perform(self, api::Barrier(self, comm_));
 }
 
@@ -39,18 +39,21 @@ Window::Target& Window::target_at(int rank) {
   return targets_[rank];
 }
 
-std::shared_ptr<Operation> Window::post_access(rank::errand::Access access, std::vector<rank::Run> runs,
+std::shared_ptr<Operation> Window::post_access(port::Access access, std::vector<port::Segment> runs,
                                                std::unique_ptr<Staging> staging) {
   access.window = comm().id;
   Target& target = target_at(access.target);
   // An answer confirms everything before it.
-  target.is_unconfirmed = access.kind < Kind::flush && access.result == 0;
-  const auto operation = std::make_shared<Operation>(errand({access, std::move(runs)}, std::move(staging)));
+  target.is_unconfirmed = !access.is_answered();
+  const auto start = [access, segments = std::move(runs)](port::Port& port) {
+    return port.start(access, std::span(segments));
+  };
+  const auto operation = std::make_shared<Operation>(nullptr, Operation::Service{start}, std::move(staging));
   operation->start(*self_, false);
   return target.open.emplace_back(operation);
 }
 
-std::shared_ptr<Operation> Window::start(rank::errand::Access access, std::vector<rank::Run> runs,
+std::shared_ptr<Operation> Window::start(port::Access access, std::vector<port::Segment> runs,
                                          std::unique_ptr<Staging> staging) {
   const bool is_locked = target_at(access.target).lock != Lock::none;
   if (!is_locked && all_locked_ == Lock::held) {
@@ -71,7 +74,7 @@ void Window::settle(std::optional<int> target) {
   });
   self_->awaited.clear();
   for (const auto& operation : open) operation->add_pending(*self_, self_->awaited);
-  await(*self_, rank::Need::all, rank::Patience::block);
+  await(*self_, port::Need::all, port::WaitMode::block);
   for (const auto& operation : open) operation->conclude(*self_, MPI_STATUS_IGNORE);
   if (!target)
     std::erase_if(targets_,
@@ -99,7 +102,7 @@ void Window::fence(int assertion) {
   is_fenced_ = (assertion & MPI_MODE_NOSUCCEED) == 0;
 }
 
-std::vector<int> Window::ranks_of(const rank::Group& group) const {
+std::vector<int> Window::ranks_of(const port::Group& group) const {
   std::vector<int> ranks;
   for (int member = 0; member < group.size(); ++member) {
     const std::optional<int> rank = comm().group.rank_of(group.world_rank(member));
@@ -120,7 +123,7 @@ Operation Window::signals(const std::vector<int>& ranks, int tag, bool sends) {
   return together(std::move(parts));
 }
 
-void Window::post(const rank::Group& origins, int assertion) {
+void Window::post(const port::Group& origins, int assertion) {
   if (exposure_) throw MpiError(MPI_ERR_RMA_SYNC, "the window has been posted already");
   const std::vector<int> ranks = ranks_of(origins);
   std::vector<Operation> parts;
@@ -129,7 +132,7 @@ void Window::post(const rank::Group& origins, int assertion) {
   exposure_.emplace(together(std::move(parts))).start(*self_, false);
 }
 
-void Window::start_epoch(const rank::Group& targets, int assertion) {
+void Window::start_epoch(const port::Group& targets, int assertion) {
   if (started_) throw MpiError(MPI_ERR_RMA_SYNC, "an access epoch has been started already");
   started_ = ranks_of(targets);
   if ((assertion & MPI_MODE_NOCHECK) == 0) perform(*self_, signals(*started_, posted_tag, false));
@@ -142,11 +145,11 @@ void Window::complete_epoch() {
   perform(*self_, signals(targets, completed_tag, true));
 }
 
-bool Window::end_exposure(rank::Patience patience) {
+bool Window::end_exposure(port::WaitMode mode) {
   if (!exposure_) throw MpiError(MPI_ERR_RMA_SYNC, "the window has not been posted");
   self_->awaited.clear();
   exposure_->add_pending(*self_, self_->awaited);
-  if (!self_->awaited.empty() && !await(*self_, rank::Need::all, patience)) return false;
+  if (!self_->awaited.empty() && !await(*self_, port::Need::all, mode)) return false;
   std::exchange(exposure_, std::nullopt)->finish(*self_, MPI_STATUS_IGNORE);
   return true;
 }

@@ -12,7 +12,7 @@ namespace mpiemu::mpi {
 // One rank's side of a window: its epochs, and the operations that it has under way. Members throw MpiError.
 class Window : public Labelled {
  public:
-  using Kind = rank::errand::Access::Kind;
+  using Kind = port::Access::Kind;
 
   // What the window's attributes point to.
   struct Memory {
@@ -30,14 +30,14 @@ class Window : public Labelled {
   const Comm& comm() const { return *self_->comm(comm_); }
 
   // Starts an operation, whose target must be in an access epoch.
-  std::shared_ptr<Operation> start(rank::errand::Access access, std::vector<rank::Run> runs,
+  std::shared_ptr<Operation> start(port::Access access, std::vector<port::Segment> runs,
                                    std::unique_ptr<Staging> staging);
 
   void fence(int assertion);
-  void post(const rank::Group& origins, int assertion);
-  void start_epoch(const rank::Group& targets, int assertion);
+  void post(const port::Group& origins, int assertion);
+  void start_epoch(const port::Group& targets, int assertion);
   void complete_epoch();
-  bool end_exposure(rank::Patience patience);
+  bool end_exposure(port::WaitMode mode);
 
   // Without a target, these act on all.
   void lock(std::optional<int> target, bool exclusive, int assertion);
@@ -60,11 +60,11 @@ class Window : public Labelled {
   };
 
   Target& target_at(int rank);
-  std::shared_ptr<Operation> post_access(rank::errand::Access access, std::vector<rank::Run> runs = {},
+  std::shared_ptr<Operation> post_access(port::Access access, std::vector<port::Segment> runs = {},
                                          std::unique_ptr<Staging> staging = nullptr);
   void request(int target, Kind kind) { post_access({.target = target, .kind = kind}); }
   void settle(std::optional<int> target);
-  std::vector<int> ranks_of(const rank::Group& group) const;
+  std::vector<int> ranks_of(const port::Group& group) const;
   Operation signals(const std::vector<int>& ranks, int tag, bool sends);
 
   Rank* self_;

@@ -1,7 +1,6 @@
 #include "network/xml_platform.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +13,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/installation.hpp"
+#include "base/process.hpp"
 #include "network/flat_cluster.hpp"
 #include "network/network.hpp"
 #include "network/xml_channel.hpp"
@@ -57,24 +57,18 @@ class XmlPlatform::Reader {
     const Descriptor input(memfd_create("platform", 0));
     if (pwrite(input.number(), text.data(), text.size(), 0) != std::ssize(text)) fail_to_start(errno);
 
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, input.number(), STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, complaints_.number(), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, complaints_.number(), STDERR_FILENO);
-    posix_spawn_file_actions_adddup2(&files, other_end.number(), xml_reader_socket);
-
-    std::string program = installed_path("lib/mpiemu-xml-reader");
-    std::string option = "--has-bypass-routes";
-    const std::array<char*, 3> arguments{program.data(),
-                                         text.find("<bypass") == std::string::npos ? nullptr : option.data()};
+    const std::string program = installed_path("lib/mpiemu-xml-reader");
     // Not the whole environment: it may preload the libraries that make a program a rank.
     const char* const libraries = getenv("LD_LIBRARY_PATH");
-    std::string variable = std::string("LD_LIBRARY_PATH=") + (libraries == nullptr ? "" : libraries);
-    const std::array<char*, 2> environment{variable.data()};
-    const int error = posix_spawn(&process_, program.c_str(), &files, nullptr, arguments.data(), environment.data());
-    posix_spawn_file_actions_destroy(&files);
-    if (error != 0) fail_to_start(error);
+    Process reader{.path = program,
+                   .argv = {program},
+                   .environment = {{"LD_LIBRARY_PATH", libraries == nullptr ? "" : libraries}},
+                   .descriptors = {{STDIN_FILENO, input.number()},
+                                   {STDOUT_FILENO, complaints_.number()},
+                                   {STDERR_FILENO, complaints_.number()},
+                                   {xml_reader_socket, other_end.number()}}};
+    if (text.find("<bypass") != std::string::npos) reader.argv.emplace_back("--has-bypass-routes");
+    process_ = start_process(reader);
   }
 
   ~Reader() {

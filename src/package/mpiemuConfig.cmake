@@ -13,7 +13,7 @@ target_link_libraries(mpiemu::mpi INTERFACE -Wl,--as-needed -lmpiemu-fortran -lm
 
 add_library(mpiemu::plugin INTERFACE IMPORTED)
 target_compile_features(mpiemu::plugin INTERFACE cxx_std_20)
-target_include_directories(mpiemu::plugin INTERFACE "${mpiemu_ROOT_DIR}/include/mpiemu")
+target_include_directories(mpiemu::plugin INTERFACE "${mpiemu_ROOT_DIR}/include" "${mpiemu_ROOT_DIR}/include/mpiemu")
 target_link_directories(mpiemu::plugin INTERFACE "${mpiemu_ROOT_DIR}/lib")
-target_link_libraries(mpiemu::plugin INTERFACE -lmpiemu-selectors -lmpiemu-colls -lmpiemu-transport -lmpiemu-platform
-                                               -lmpiemu-base -lfmt)
+target_link_libraries(mpiemu::plugin INTERFACE -lmpiemu-observe -lmpiemu-compute -lmpiemu-selectors -lmpiemu-colls
+                                               -lmpiemu-transport -lmpiemu-platform -lmpiemu-base -lfmt)

@@ -35,7 +35,7 @@ ResolvedPlatform resolve_platform(const std::string& platform, const std::vector
   for (const std::string& name : root["protocols"].names()) {
     if (!read.protocols.contains(name)) document.drop_protocol(name);
   }
-  ResolvedPlatform resolved{read.name, read.description, read.protocols, {}, root.text(2) + '\n'};
+  ResolvedPlatform resolved{read.name, read.description, read.protocols, read.compute, {}, root.text(2) + '\n'};
   list_keys(root, root["network"]["topology"].text(), resolved.rows);
   return resolved;
 }

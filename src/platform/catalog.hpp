@@ -25,6 +25,7 @@ struct ResolvedPlatform {
   std::string name;
   std::string description;
   std::map<std::string, Protocol> protocols;
+  ModelChoice compute;
   std::vector<Row> rows;  // every key that --set accepts with this topology
   std::string json;       // a platform file that stands alone
 };

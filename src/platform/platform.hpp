@@ -141,11 +141,12 @@ struct Setting {
   std::string origin;
 };
 
-// A protocol model and its settings. Models are pluggable, so they check their own keys.
-struct Protocol {
+// A model and its settings. Models are pluggable, so they check their own keys.
+struct ModelChoice {
   Setting model;
   std::map<std::string, Setting> settings;
 };
+using Protocol = ModelChoice;
 
 struct Platform {
   std::string name;
@@ -158,6 +159,7 @@ struct Platform {
   std::optional<CollectiveHardware> collective_hardware;
   std::array<Path, 4> paths;  // by Distance
   std::map<std::string, Protocol> protocols;
+  ModelChoice compute;
   std::string selector;
   Time poll_overhead{};  // a test or probe that finds nothing
   Time post_overhead{};  // posting a receive

@@ -70,12 +70,12 @@ Path read_path(const Field& field) {
           .sender_change = field["sender_change"].time()};
 }
 
-Protocol read_protocol(const Field& field) {
-  Protocol protocol{.model = {field["model"].text(), field["model"].origin()}};
+ModelChoice read_model(const Field& field) {
+  ModelChoice choice{.model = {field["model"].text(), field["model"].origin()}};
   for (const std::string& name : field.names()) {
-    if (name != "model") protocol.settings[name] = {field[name].text(), field[name].origin()};
+    if (name != "model") choice.settings[name] = {field[name].text(), field[name].origin()};
   }
-  return protocol;
+  return choice;
 }
 
 void read_paths(const Field& root, Platform& platform) {
@@ -88,7 +88,7 @@ void read_paths(const Field& root, Platform& platform) {
     if (!protocols[name]) {
       throw path["protocol"].error("'{}' is not a key of protocols; {}", name, suggest(name, protocols.names()));
     }
-    if (platform.protocols.emplace(name, read_protocol(protocols[name])).second) used.push_back(name);
+    if (platform.protocols.emplace(name, read_model(protocols[name])).second) used.push_back(name);
     last_choice = std::max(last_choice, path["protocol"].layer());
   }
   // A later layer may leave a protocol unused. Otherwise a setting without effect is a slip.
@@ -106,6 +106,7 @@ Platform read_platform(const Field& root) {
                     .description = root["description"] ? root["description"].text() : "",
                     .node = read_node(root["node"]),
                     .network = read_interconnect(root["network"]),
+                    .compute = read_model(root["compute"]),
                     .selector = root["mpi"]["selector"].text(),
                     .poll_overhead = root["mpi"]["poll_overhead"].time(),
                     .post_overhead = root["mpi"]["post_overhead"].time(),

@@ -9,9 +9,9 @@ namespace mpiemu::report {
 
 // Halving one part of the critical path shortens that path by half of the part. Another path may then be the longest,
 // so that is the most that can be saved.
-std::vector<std::string> findings(const trace::Result& result) {
-  using enum trace::Details::Part;
-  const trace::Details& details = *result.details;
+std::vector<std::string> findings(const observe::Result& result) {
+  using enum observe::Details::Part;
+  const observe::Details& details = *result.details;
   const double total = to_seconds(result.predicted);
   if (total == 0) return {"The run takes no simulated time."};
   const auto& path = details.critical_path;
@@ -19,7 +19,7 @@ std::vector<std::string> findings(const trace::Result& result) {
   const auto largest = std::ranges::max_element(path);
   std::vector<std::string> lines = {
       fmt::format("The largest part of the critical path is {}, with {:.0f}%.",
-                  trace::Details::part_names[largest - path.begin()], 100 * *largest / total),
+                  observe::Details::part_names[largest - path.begin()], 100 * *largest / total),
       fmt::format("Halving latency would save at most {}%.", at_most(path[latency])),
       fmt::format("Doubling bandwidth would save at most {}%.", at_most(path[bandwidth] + path[contention]))};
   if (result.compute > Time{})
@@ -27,11 +27,11 @@ std::vector<std::string> findings(const trace::Result& result) {
 
   double mean_compute = 0;
   double mean_waiting = 0;
-  for (const trace::Details::RankTime& rank : details.ranks) {
+  for (const observe::Details::RankTime& rank : details.ranks) {
     mean_compute += rank.compute / result.ranks;
     mean_waiting += rank.waiting / result.ranks;
   }
-  const auto busiest = std::ranges::max_element(details.ranks, {}, &trace::Details::RankTime::compute);
+  const auto busiest = std::ranges::max_element(details.ranks, {}, &observe::Details::RankTime::compute);
   if (mean_waiting > 0.1 * total)
     lines.push_back(
         fmt::format("The mean rank spends {:.0f}% of the time waiting for others.", 100 * mean_waiting / total));

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "trace/result.hpp"
+#include "observe/result.hpp"
 
 namespace mpiemu::report {
 
 // A few plain sentences that follow from a result's details.
-std::vector<std::string> findings(const trace::Result& result);
+std::vector<std::string> findings(const observe::Result& result);
 
 }  // namespace mpiemu::report

@@ -12,15 +12,15 @@ using Json = nlohmann::ordered_json;
 // Raise it when a key goes or changes its meaning.
 constexpr int format_version = 1;
 
-Json object(const trace::Result::Function& function) {
+Json object(const observe::Result::Function& function) {
   return {{"name", function.name}, {"calls", function.calls}, {"seconds", to_seconds(function.time)}};
 }
 
-Json object(const trace::Result::Protocol& protocol) {
+Json object(const observe::Result::Protocol& protocol) {
   return {{"name", protocol.name}, {"messages", protocol.messages}, {"bytes", protocol.bytes}};
 }
 
-Json object(const trace::Result::Algorithm& use) {
+Json object(const observe::Result::Algorithm& use) {
   return {{"collective", use.collective}, {"algorithm", use.algorithm}, {"calls", use.calls}};
 }
 
@@ -33,7 +33,7 @@ Json array(const std::vector<Item>& items) {
 
 }  // namespace
 
-std::string json(const trace::Result& result) {
+std::string json(const observe::Result& result) {
   Json document = {
       {"format", "mpiemu-result"},
       {"version", format_version},
@@ -60,8 +60,8 @@ std::string json(const trace::Result& result) {
   };
   if (!result.isolation.empty()) document["isolation"] = result.isolation;
   if (result.details) {
-    for (std::size_t at = 0; at < trace::Details::part_names.size(); ++at) {
-      document["critical_path_seconds"][trace::Details::part_names[at]] = result.details->critical_path[at];
+    for (std::size_t at = 0; at < observe::Details::part_names.size(); ++at) {
+      document["critical_path_seconds"][observe::Details::part_names[at]] = result.details->critical_path[at];
     }
     document["findings"] = findings(result);
   }

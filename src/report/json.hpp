@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "trace/result.hpp"
+#include "observe/result.hpp"
 
 namespace mpiemu::report {
 
 // The result as users store it. docs/commands.md lists the keys.
-std::string json(const trace::Result& result);
+std::string json(const observe::Result& result);
 
 // A document as a file holds it. A user's text that is not UTF-8 is mended, so that no result is lost for it.
 template <typename Json>

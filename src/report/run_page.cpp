@@ -12,14 +12,14 @@
 namespace mpiemu::report {
 namespace {
 
+using observe::Details;
 using platform::format_bytes;
 using platform::format_time;
-using trace::Details;
 using Json = nlohmann::json;
 
 class RunPage {
  public:
-  RunPage(const trace::Result& result, const std::string& subject)
+  RunPage(const observe::Result& result, const std::string& subject)
       : page(fmt::format("{} would take {} on {}", subject, format_time(result.predicted), result.platform)),
         result_(result),
         details_(*result.details),
@@ -143,7 +143,7 @@ class RunPage {
     page.figure(drawer, data.dump(-1, ' ', false, Json::error_handler_t::replace));
   }
 
-  const trace::Result& result_;
+  const observe::Result& result_;
   const Details& details_;
   double total_;
   std::string unit_;
@@ -152,7 +152,8 @@ class RunPage {
 
 }  // namespace
 
-std::string run_page(const trace::Result& result, const std::string& subject, const std::vector<std::string>& places) {
+std::string run_page(const observe::Result& result, const std::string& subject,
+                     const std::vector<std::string>& places) {
   RunPage run(result, subject);
   run.add_overview();
   run.add_ranks();

@@ -26,22 +26,22 @@ std::string counted(Count count, std::string_view noun) {
 }
 
 // Of the mean rank's lifetime.
-std::string share(Time part, const trace::Result& result) {
+std::string share(Time part, const observe::Result& result) {
   const Time whole = result.compute + result.mpi + result.sleep;
   return fmt::format("{:.0f}%", whole > Time{} ? 100 * to_seconds(part) / to_seconds(whole) : 0.0);
 }
 
-std::string model(const trace::Result& result) {
+std::string model(const observe::Result& result) {
   return fmt::format("platform {}, selector {}, compute {}, network {}", result.platform, result.selector,
                      result.compute_mode, result.flow_network ? "flow" : "hybrid");
 }
 
-std::string hosting(const trace::Result& result) {
+std::string hosting(const observe::Result& result) {
   if (result.isolation != "process") return result.isolation.empty() ? "" : "fibers";
   return "processes, since " + result.isolation_reason;
 }
 
-std::string mean_rank(const trace::Result& result) {
+std::string mean_rank(const observe::Result& result) {
   const auto part = [&](std::string_view name, Time time) {
     return fmt::format("{} {} ({})", name, format_time(time), share(time, result));
   };
@@ -49,7 +49,7 @@ std::string mean_rank(const trace::Result& result) {
          (result.sleep > Time{} ? ", " + part("sleep", result.sleep) : "");
 }
 
-std::string costliest_calls(const trace::Result& result) {
+std::string costliest_calls(const observe::Result& result) {
   Table table;
   int shown = 0;
   for (const auto& function : result.functions) {
@@ -60,7 +60,7 @@ std::string costliest_calls(const trace::Result& result) {
   return table.text();
 }
 
-std::string messages(const trace::Result& result) {
+std::string messages(const observe::Result& result) {
   Table table;
   table.add({"all", with_separators(result.messages), format_bytes(result.bytes)});
   for (const auto& protocol : result.protocols) {
@@ -69,7 +69,7 @@ std::string messages(const trace::Result& result) {
   return result.messages == 0 ? "none" : table.text();
 }
 
-std::string algorithms(const trace::Result& result) {
+std::string algorithms(const observe::Result& result) {
   Table table;
   for (const auto& use : result.algorithms) table.add({use.collective, use.algorithm, counted(use.calls, "call")});
   return table.text();
@@ -90,7 +90,7 @@ std::string section(std::string_view label, const std::string& body) {
   return text;
 }
 
-std::string summary(const trace::Result& result) {
+std::string summary(const observe::Result& result) {
   return fmt::format("mpiemu: predicted time {} for {} on {}\n", format_time(result.predicted),
                      counted(result.ranks, "rank"), counted(result.nodes, "node")) +
          section("model", model(result)) + section("ranks", hosting(result)) + section("mean rank", mean_rank(result)) +

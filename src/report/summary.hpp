@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "trace/result.hpp"
+#include "observe/result.hpp"
 
 namespace mpiemu::report {
 
 // The few lines that follow a run on standard error.
-std::string summary(const trace::Result& result);
+std::string summary(const observe::Result& result);
 
 // The body's lines, indented, with the label before the first. An empty body leaves the section out.
 std::string section(std::string_view label, const std::string& body);

@@ -1,1 +1,1 @@
-mpiemu_library(sim PUBLIC mpiemu-rank mpiemu-selectors mpiemu-trace mpiemu-transport)
+mpiemu_library(sim PUBLIC mpiemu-compute mpiemu-host mpiemu-services)

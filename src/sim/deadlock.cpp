@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "services/collectives/executor.hpp"
+
 namespace mpiemu::sim {
 namespace {
 
@@ -17,13 +19,13 @@ constexpr std::size_t most_listed = 8;
 void name_the_awaited(std::vector<Blockage>& ranks) {
   const auto unfinished = std::ranges::find_if(
       ranks, [](const Blockage& each) { return each.kind != Kind::finalizing && each.kind != Kind::ended; });
-  std::map<std::pair<const Communicator*, Count>, std::optional<int>> absentees;
+  std::map<std::pair<const services::Communicator*, Count>, std::optional<int>> absentees;
   for (Blockage& blockage : ranks) {
     if (blockage.kind == Kind::finalizing && unfinished != ranks.end())
       blockage.peer = static_cast<int>(unfinished - ranks.begin());
     if (blockage.kind != Kind::collective) continue;
-    const auto [entry, is_new] = absentees.try_emplace(blockage.meeting);
-    const auto [communicator, number] = blockage.meeting;
+    const auto [entry, is_new] = absentees.try_emplace(blockage.instance);
+    const auto [communicator, number] = blockage.instance;
     if (const std::optional<int> absent = is_new ? communicator->absentee(number) : std::nullopt) {
       entry->second = communicator->group.world_rank(*absent);
     }
@@ -57,7 +59,7 @@ std::string cycle_text(const std::vector<int>& cycle) {
 std::string state_text(const Blockage& blockage, const std::string& peer) {
   const std::string more =
       blockage.more == 0 ? "" : fmt::format(", and {} more request{}", blockage.more, blockage.more == 1 ? "" : "s");
-  const std::string tag = blockage.tag == rank::any_tag ? "any tag" : fmt::format("tag {}", blockage.tag);
+  const std::string tag = blockage.tag == port::any_tag ? "any tag" : fmt::format("tag {}", blockage.tag);
   switch (blockage.kind) {
     case Kind::sending:
       return fmt::format(" in {}: sending to {}, {}, on {}{}", blockage.call, peer, tag, blockage.communicator, more);
@@ -91,6 +93,39 @@ std::string ranks_text(const std::vector<int>& ranks) {
 }
 
 }  // namespace
+
+Blockage blockage_of(services::Communicators& communicators, const services::Client& client, port::Command command) {
+  using Request = services::Client::Request;
+  Blockage blockage{command.is_any_of<port::Finalize>() ? Kind::finalizing : Kind::other,
+                    client.function != nullptr ? client.function->name : "the program"};
+  const auto describe = [&](Kind kind, const port::Envelope& envelope) {
+    blockage.kind = kind;
+    blockage.tag = envelope.tag;
+    const services::Communicator* on = communicators.find_if_alive(envelope.communicator, client.rank);
+    blockage.communicator = on != nullptr ? on->name : "a freed communicator";
+    if (on != nullptr && envelope.peer != port::any_source) blockage.peer = on->group.world_rank(envelope.peer);
+  };
+  const services::CollectiveExecutor* collective = client.creation;
+  if (const auto* probe = command.as<port::Probe>()) describe(Kind::receiving, probe->envelope);
+  if (command.is_any_of<port::Wait, port::Test>()) {
+    int open = 0;
+    for (const port::RequestId id : command.items<port::Wait>()) {
+      const Request& request = client.requests[id];
+      if (request.is_complete || open++ > 0) continue;
+      collective = request.collective.get();
+      if (request.kind == Request::Kind::send) describe(Kind::sending, request.envelope);
+      if (request.kind == Request::Kind::receive) describe(Kind::receiving, request.envelope);
+      if (request.kind == Request::Kind::access) describe(Kind::locking, request.envelope);
+    }
+    blockage.more = std::max(open - 1, 0);
+  }
+  if (collective != nullptr) {
+    blockage.kind = Kind::collective;
+    blockage.instance = {collective->part().communicator.get(), collective->part().number};
+    blockage.communicator = collective->part().communicator->name;
+  }
+  return blockage;
+}
 
 std::string describe_ranks(std::vector<Blockage> ranks) {
   name_the_awaited(ranks);

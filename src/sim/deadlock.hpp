@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/communicator.hpp"
+#include "services/client.hpp"
 
 namespace mpiemu::sim {
 
@@ -17,9 +17,12 @@ struct Blockage {
   std::optional<int> peer;
   int tag = 0;
   std::string communicator;
-  std::pair<const Communicator*, Count> meeting;  // of a collective
-  int more = 0;                                   // further requests that it waits for
+  std::pair<const services::Communicator*, Count> instance;  // of a collective
+  int more = 0;                                              // further requests that it waits for
 };
+
+// Of a rank that is in this command.
+Blockage blockage_of(services::Communicators& communicators, const services::Client& client, port::Command command);
 
 // Every rank, with like ranks on one line.
 std::string describe_ranks(std::vector<Blockage> ranks);

@@ -1,6 +1,6 @@
 #include "sim/job.hpp"
 
-#include "base/installation.hpp"
+#include "base/plugins.hpp"
 
 namespace mpiemu::sim {
 

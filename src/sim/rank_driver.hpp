@@ -1,123 +1,92 @@
 #pragma once
 
-#include "rank/batching_port.hpp"
-#include "sim/collective_run.hpp"
+#include "compute/model.hpp"
+#include "compute/saved_bursts.hpp"
+#include "services/services.hpp"
 #include "sim/deadlock.hpp"
-#include "sim/spinning.hpp"
+#include "sim/poller.hpp"
+#include "sim/profile.hpp"
 
 namespace mpiemu::sim {
 
 // What the drivers of a run share.
-struct Crew {
-  rank::PortContext ports;
-  Spinning spinning;
-  int unfinished = 0;  // ranks that have neither reached MPI_Finalize nor ended
+struct Run {
+  services::Cluster& cluster;
+  services::Services services{cluster};
+  std::unique_ptr<compute::Model> compute;
+  port::BurstSource bursts = port::BurstSource::none;
+  std::optional<compute::SavedBursts> saved;  // read if they are the source, and otherwise written
+  bool keeps_call_sites = false;
+  Profile profile;
+  Polls polls;
+  int unfinished = cluster.size();  // ranks that have neither reached MPI_Finalize nor ended
   int exit_status = 0;
-  bool is_stuck = false;
-
-  // In seconds, summed over the ranks, which picoseconds could overflow.
-  std::vector<double> function_seconds;  // by Function::id
-  double compute_seconds = 0;
-  double sleep_seconds = 0;
 };
 
-// The simulator's side of one rank. It carries out the rank's commands on the rank's processor, in simulated time, and
-// resumes the rank's code when they are done.
-class RankDriver final : transport::Program, transport::Owner, engine::Event {
+// The simulator's side of one rank. It runs the rank's code, and takes its commands through simulated time on the
+// rank's processor.
+class RankDriver {
  public:
-  RankDriver(World& world, Crew& crew, int rank, double slowness);
+  RankDriver(Run& run, int rank);
 
-  rank::BatchingPort& port() { return port_; }
   bool has_ended() const { return stage_ == Stage::ended; }
   // When it ended, or began the command that it is in.
-  Time time_reached() const { return mark_; }
+  Time time_reached() const { return span_start_; }
   Blockage blockage() const;
 
  private:
-  enum class Stage : std::uint8_t { before_init, running, finalizing, finalized, ended, failed };
+  enum class Stage : std::uint8_t { before_init, running, finalizing, ended, failed };
 
-  // What a request stands for.
-  struct Ticket {
-    enum class Kind : std::uint8_t { send, receive, collective, access, errand };
-    Kind kind = Kind::send;
-    bool awaited = false;
-    rank::Envelope envelope;
-    std::unique_ptr<CollectiveRun> run;
-    transport::Message* message = nullptr;  // of a send, until it completes
-  };
-  static constexpr int creation_ticket = -1;
+  engine::Routine drive();
+  [[gnu::always_inline]] inline port::Commands run_code();
+  void spend_compute();
+  void close_span();
+  Time lead() const { return processor().clock() - cluster_->events.now(); }
+  bool must_catch_up(port::Command command) const;
+  void announce(port::Command command);
+  void take_note(port::Command note);
+  engine::Routine carry_out(port::Command command);
 
-  Turn proceed() override;
-  void completed(int ticket, const transport::Receipt& receipt) override;
-  void fire() override;
+  // What no service does.
+  void handle(const port::Enter& enter);
+  void handle(const port::Compute& compute);
+  void handle(const port::ReadClock& read);
+  void handle(const port::Overflow& /*overflow*/) { has_overflowed_ = true; }
+  void handle(const port::Leave& /*leave*/) {}
+  void handle(const port::Collect& /*collect*/) {}
+  void handle(const port::Wait& wait, std::span<const port::RequestId> requests);
+  engine::Routine handle(const port::Test& test, std::span<const port::RequestId> requests);
+  engine::Routine handle(const port::Probe& probe);
+  void handle(const port::Sleep& sleep);
+  void handle(const port::Synchronize& /*synchronize*/) {}
+  void handle(const port::Initialize& /*initialize*/) { stage_ = Stage::running; }
+  engine::Routine handle(const port::Finalize& finalize);
+  void handle(const port::Fail& failure, std::span<const char> text) {
+    fail(failure.status, {text.data(), text.size()});
+  }
+  void handle(const port::End& end);
+  template <typename Command, typename... Items>
+  auto handle(const Command& command, Items... items) {
+    return run_->services.handle(client_, command, items...);
+  }
 
-  // Each is called again and again until it returns true. `is_new_` tells the first time.
-  bool execute(rank::command::PostSend& command);
-  bool execute(rank::command::PostReceive& command);
-  bool execute(rank::command::StartCollective& command);
-  bool execute(rank::command::RunErrand& command);
-  bool execute(rank::command::Cancel& command);
-  bool execute(rank::command::Wait& command);
-  bool execute(rank::command::Probe& command);
-  bool execute(rank::command::MakeCommunicator& command);
-  bool execute(rank::command::Name& command);
-  bool execute(rank::command::Free& command);
-  bool execute(rank::command::Sleep& command);
-  bool execute(rank::command::Synchronize& command);
-  bool execute(rank::command::Initialize& command);
-  bool execute(rank::command::Finalize& command);
-  bool execute(rank::command::Fail& command);
-  bool execute(rank::command::End& command);
-
-  rank::Exchange& exchange() { return port_.exchange(); }
-  const rank::Command& current() const { return port_.exchange().commands[next_]; }
-  Communicator& communicator(rank::CommunicatorId id) const { return *world_->communicators.find(id, rank_); }
-  transport::Envelope incoming(const rank::Envelope& envelope) const;
-  Ticket& issue(rank::RequestId request, Ticket::Kind kind, const rank::Envelope& envelope);
-  bool must_catch_up(const rank::Command& command) const;
-  void begin(const rank::Command& command);
-  void charge_time();
-  bool conclude(bool found, rank::Patience patience);
-  void begin_poll();
-  void set_timer(Time time);
-  bool job_is_idle() const { return world_->events.pending() == crew_->spinning.timers; }
   void reach_the_end();
   void fail(int status, std::string_view message);
+  transport::Processor& processor() const { return client_.processor; }
 
-  // In errands.cpp.
-  void run(const rank::errand::Expose& memory, rank::command::RunErrand& command);
-  void run(const rank::errand::Access& access, rank::command::RunErrand& command);
-  void run(const rank::errand::UseStorage& use, rank::command::RunErrand& command);
-  void run(const rank::errand::DescribeGpus& question, rank::command::RunErrand& command);
-  void run(const rank::errand::DeviceMemory& memory, rank::command::RunErrand& command);
-  void run(const rank::errand::DeviceWork& work, rank::command::RunErrand& command);
-
-  // In collective_calls.cpp.
-  std::optional<CollectiveRun::Part> join(const std::shared_ptr<Communicator>& communicator,
-                                          CollectiveArguments& arguments, bool creates);
-  bool start_creation(const rank::command::MakeCommunicator& command);
-
-  World* world_;
-  Crew* crew_;
-  transport::Processor* processor_;
-  int rank_;
+  services::Client client_;
+  Run* run_;
+  services::Cluster* cluster_;
   Stage stage_ = Stage::before_init;
-  bool has_begun_ = false;  // the current command's compute is spent
-  bool is_new_ = true;
-  bool stirred_ = false;  // something has completed since the poll began
-  bool skipping_ = false;
-  bool is_creating_ = false;
-  int needed_ = 0;  // completions that would end the wait
-  std::size_t next_ = 0;
-  const rank::Function* charged_ = nullptr;  // with the time since `mark_`
-  Time mark_{};
-  Time deadline_{};
-  Time timer_ = Time::min();
-  Count tasks_seen_ = 0;
-  SpinDetector spin_;
-  std::vector<Ticket> tickets_;  // by request
-  std::unique_ptr<CollectiveRun> creation_;
-  rank::BatchingPort port_;
+  bool has_overflowed_ = false;
+  std::optional<port::Command> command_;  // the one in hand
+  observe::Call call_;                    // that the commands belong to
+  const ApiFunction* latest_function_ = nullptr;
+  Time compute_{};           // reported, and not yet spent
+  observe::Call span_call_;  // which has had the time since `span_start_`
+  Time span_start_{};
+  Poller poller_;
+  engine::Routine routine_ = drive();
 };
 
 }  // namespace mpiemu::sim

@@ -7,70 +7,69 @@
 
 #include "base/files.hpp"
 #include "base/interruption.hpp"
+#include "host/function/function_host.hpp"
+#include "observe/built_in.hpp"
 #include "platform/quantity.hpp"
-#include "sim/function_host.hpp"
-#include "sim/observers/progress.hpp"
-#include "sim/observers/recording_port.hpp"
+#include "sim/progress.hpp"
 #include "sim/rank_driver.hpp"
 
 namespace mpiemu::sim {
 namespace {
 
-// What each rank's measured compute time is multiplied by.
-std::vector<double> slowness_of_ranks(const platform::Machine& machine) {
-  const platform::Platform& platform = machine.platform;
-  const auto core_of = [&](const platform::Location& at) { return Count{at.node} * platform.node.cores() + at.core; };
-  std::unordered_map<Count, int> sharers;
-  for (const platform::Location& at : machine.ranks) ++sharers[core_of(at)];
-  std::vector<double> slowness;
-  slowness.reserve(machine.ranks.size());
-  for (const platform::Location& at : machine.ranks) {
-    const double node_speed = platform.node_speeds.empty() ? 1 : platform.node_speeds[at.node];
-    slowness.push_back(sharers[core_of(at)] / (platform.node.core_speed * node_speed));
-  }
-  return slowness;
+void add_observers(const Job& job, services::Cluster& cluster) {
+  observe::Observers& observers = cluster.observers;
+  if (!job.traffic_file.empty()) observers.add(observe::make_traffic(job.traffic_file));
+  if (!job.timeline_file.empty()) observers.add(observe::make_timeline(job.timeline_file, cluster.size()));
+  if (job.wants_details) observers.add(observe::make_analysis(cluster.size(), *cluster.network));
+  if (!job.trace_folder.empty())
+    observers.add(observe::make_recording(job.trace_folder, cluster.machine, cluster.host));
+  if (observers.follow_messages()) cluster.transport.set_observer(&observers);
 }
 
-void add_times(const Crew& crew, trace::Result& result) {
-  const auto mean = [&](double seconds) { return from_seconds(seconds / result.ranks); };
-  result.compute = mean(crew.compute_seconds);
-  result.sleep = mean(crew.sleep_seconds);
-  for (const rank::CallCount& count : crew.ports.calls) {
-    if (count.function == nullptr) continue;
-    const bool took_time = count.function->id < std::ssize(crew.function_seconds);
-    result.functions.push_back(
-        {count.function->name, count.calls, mean(took_time ? crew.function_seconds[count.function->id] : 0)});
-    result.mpi += result.functions.back().time;
+void set_up_compute(const Job& job, Run& run, transport::SettingsReport& report) {
+  const platform::Machine& machine = run.cluster.machine;
+  const compute::ComputeModel& model = compute::find_compute_model(machine.platform.compute.model);
+  transport::Settings settings(machine.platform.compute, model.parameters, job.environment, run.cluster.size(), report);
+  run.compute = model.make(settings, machine);
+  if (!job.compute_file.empty()) {
+    run.bursts = port::BurstSource::saved;
+    run.saved.emplace(job.compute_file, run.cluster.size());
+  } else if (job.measure_compute) {
+    run.bursts = port::BurstSource::meter;
+    if (!job.saved_compute_file.empty()) run.saved.emplace(run.cluster.size());
   }
-  std::ranges::stable_sort(result.functions, std::greater{}, &trace::Result::Function::time);
 }
 
-void add_models(const World& world, trace::Result& result) {
-  for (const transport::ProtocolUse& use : world.transport.protocols_used()) {
+void add_models(const Job& job, const Run& run, observe::Result& result) {
+  const services::Cluster& cluster = run.cluster;
+  for (const transport::ProtocolUse& use : cluster.transport.protocols_used()) {
     result.protocols.push_back({use.name, use.messages, use.bytes});
     result.messages += use.messages;
     result.bytes += use.bytes;
   }
-  for (const selectors::AlgorithmUse& use : world.selection.algorithms_used()) {
+  for (const selectors::AlgorithmUse& use : cluster.selection.algorithms_used()) {
     result.algorithms.push_back({use.collective, use.algorithm, use.calls});
   }
-  for (const auto& [use, calls] : world.device_algorithms) result.algorithms.push_back({use.first, use.second, calls});
-  const transport::SettingsReport& settings = world.transport.settings();
+  for (const auto& [use, calls] : run.services.nccl().calls)
+    result.algorithms.push_back({use.first, use.second, calls});
+  const transport::SettingsReport& settings = cluster.transport.settings();
   result.settings.assign(settings.changed.begin(), settings.changed.end());
-  if (world.job.no_eager) result.settings.emplace_back("--no-eager");
-  std::ranges::copy(world.selection.settings_applied(), std::back_inserter(result.settings));
+  if (cluster.no_eager) result.settings.emplace_back("--no-eager");
+  std::ranges::copy(cluster.selection.settings_applied(), std::back_inserter(result.settings));
 
-  for (const auto& note : world.notes) result.notes.push_back(note.second);
-  std::ranges::copy(world.selection.notes(), std::back_inserter(result.notes));
-  for (const std::string& name : transport::ignored_settings(world.job.environment, settings)) {
-    result.notes.push_back(name + " has no effect on this platform's protocols");
+  for (const auto& note : cluster.notes) result.notes.push_back(note.second);
+  std::ranges::copy(cluster.selection.notes(), std::back_inserter(result.notes));
+  for (const auto& [name, value] : job.environment) {
+    if (transport::is_protocol_variable(name) && !settings.seen.contains(name))
+      result.notes.push_back(name + " has no effect on this platform's protocols");
   }
 }
 
-void add_outcome(const World& world, const Crew& crew, const std::deque<RankDriver>& drivers, trace::Result& result) {
+void add_outcome(const Run& run, const std::deque<RankDriver>& drivers, observe::Result& result) {
+  const services::Cluster& cluster = run.cluster;
   for (const RankDriver& driver : drivers) result.predicted = std::max(result.predicted, driver.time_reached());
-  result.exit_status = crew.exit_status;
-  result.completed = !world.failure && std::ranges::all_of(drivers, &RankDriver::has_ended);
+  result.exit_status = run.exit_status;
+  result.completed = !cluster.failure && std::ranges::all_of(drivers, &RankDriver::has_ended);
   if (result.completed) return;
   const auto blockages = [&] {
     std::vector<Blockage> all;
@@ -85,99 +84,74 @@ void add_outcome(const World& world, const Crew& crew, const std::deque<RankDriv
                                  describe_ranks(blockages()));
     return;
   }
-  if (world.failure) {
-    result.exit_status = world.failure->status;
-    result.predicted = world.failure->time;
-    result.failure = world.failure->message;
+  if (cluster.failure) {
+    result.exit_status = cluster.failure->status;
+    result.predicted = cluster.failure->time;
+    result.failure = cluster.failure->message;
   } else {
     result.exit_status = std::max(result.exit_status, 1);
     result.failure = fmt::format("deadlock after {}: {}{}", platform::format_time(result.predicted),
-                                 crew.is_stuck ? "ranks poll for what can never come" : "no rank can go on",
+                                 run.polls.are_hopeless ? "ranks poll for what can never come" : "no rank can go on",
                                  describe_deadlock(blockages()));
-    if (world.job.no_eager) result.failure += "\n  with --no-eager, every standard send waits for its receive";
+    if (cluster.no_eager) result.failure += "\n  with --no-eager, every standard send waits for its receive";
   }
   for (const char* const likely_cause : {"sizes", "gpus"}) {
-    if (const auto note = world.notes.find(likely_cause); note != world.notes.end())
+    if (const auto note = cluster.notes.find(likely_cause); note != cluster.notes.end())
       result.failure += "\n  " + note->second;
   }
 }
 
-rank::PortContext ports_for(const Job& job, rank::Host& host, int ranks) {
-  rank::PortContext ports{.host = &host, .reported = host.reported_compute()};
-  if (!job.compute_file.empty()) {
-    ports.compute_log.emplace(job.compute_file, ranks);
-  } else if (job.measure_compute) {
-    ports.stopwatch.emplace();
-    if (!job.saved_compute_file.empty()) ports.compute_log.emplace(ranks);
-  }
-  if (job.wants_details) ports.sites.emplace();
-  return ports;
-}
-
-void add_notes(World& world, const Crew& crew) {
-  if (world.job.fold_size > 0)
-    world.notes["folding"] =
+void add_notes(const Job& job, Run& run) {
+  std::map<std::string, std::string>& notes = run.cluster.notes;
+  if (job.fold_size > 0)
+    notes["folding"] =
         fmt::format("allocations above {} shared their pages, so the program's numerical results are meaningless",
-                    platform::format_bytes(world.job.fold_size));
-  if (crew.spinning.skipped) {
-    world.notes["spinning"] = "long polling loops were fast-forwarded, so they made fewer calls than they would";
-  }
-  if (const Count strays = crew.ports.compute_log ? crew.ports.compute_log->strays() : 0; strays > 0) {
-    world.notes["strays"] =
-        fmt::format("{} calls were not those whose compute times were saved, and got another's", strays);
-  }
-}
-
-void write_observations(World& world, const Crew& crew, trace::Result& result) {
-  const Job& job = world.job;
-  if (world.traffic) write_file(job.traffic_file, world.traffic->csv());
-  if (world.timeline) world.timeline->close();
-  if (!result.completed) return;
-  if (crew.ports.compute_log && !job.saved_compute_file.empty())
-    write_file(job.saved_compute_file, crew.ports.compute_log->text());
-  if (world.analysis) result.details = world.analysis->details(crew.ports, *world.network, result.predicted);
+                    platform::format_bytes(job.fold_size));
+  if (run.polls.were_fast_forwarded)
+    notes["spinning"] = "long polling loops were fast-forwarded, so they made fewer calls than they would";
+  if (const Count strays = run.saved ? run.saved->strays() : 0; strays > 0)
+    notes["strays"] = fmt::format("{} calls were not those whose compute times were saved, and got another's", strays);
 }
 
 }  // namespace
 
-trace::Result simulate(const Job& job, rank::Host& host) {
-  World world(job, host);
-  Crew crew{.ports = ports_for(job, host, world.size()), .unfinished = world.size()};
+observe::Result simulate(const Job& job, host::Host& host) {
+  services::Cluster cluster(machine_for(job), host,
+                            {.network = job.network,
+                             .selector = job.selector,
+                             .algorithms = job.algorithms,
+                             .environment = job.environment,
+                             .no_eager = job.no_eager,
+                             .folds_memory = job.fold_size > 0});
+  Run run{.cluster = cluster, .keeps_call_sites = job.wants_details && host.is_local()};
+  set_up_compute(job, run, cluster.transport.settings());
+  add_observers(job, cluster);
   std::deque<RankDriver> drivers;
-  std::vector<rank::Port*> ports;
-  for (const double slowness : slowness_of_ranks(world.machine)) {
-    ports.push_back(&drivers.emplace_back(world, crew, static_cast<int>(ports.size()), slowness).port());
-  }
-  std::optional<trace::Otf2Writer> recording;
-  std::deque<RecordingPort> recorders;
-  if (!job.trace_folder.empty()) {
-    recording.emplace(job.trace_folder, world.size(), world.platform().node.core_speed);
-    for (int rank = 0; rank < world.size(); ++rank)
-      ports[rank] = &recorders.emplace_back(drivers[rank].port(), host, *recording);
-  }
-  host.create(ports, job.stack_size);
-  job.shows_progress ? run_showing_progress(world, [&] { return crew.unfinished; }) : world.events.run();
+  for (int rank = 0; rank < cluster.size(); ++rank) drivers.emplace_back(run, rank);
+  host.create(cluster.size(), job.stack_size);
+  job.shows_progress ? run_showing_progress(cluster, [&] { return run.unfinished; }) : cluster.events.run();
 
-  trace::Result result{
-      .platform = world.platform().name,
-      .selector = world.selector,
-      .ranks = world.size(),
-      .nodes = static_cast<int>(std::ssize(world.ranks_on_node) - std::ranges::count(world.ranks_on_node, 0)),
+  observe::Result result{
+      .platform = cluster.platform().name,
+      .selector = cluster.selector,
+      .ranks = cluster.size(),
+      .nodes = static_cast<int>(std::ssize(cluster.ranks_on_node) - std::ranges::count(cluster.ranks_on_node, 0)),
       .compute_mode = !job.compute_file.empty() ? "reused"
                       : job.measure_compute     ? "measured"
                                                 : "none",
       .flow_network = job.network == network::Mode::flow};
-  add_notes(world, crew);
-  add_times(crew, result);
-  add_models(world, result);
-  add_outcome(world, crew, drivers, result);
-  write_observations(world, crew, result);
-  if (recording && result.completed) recording->close();
+  add_notes(job, run);
+  run.profile.add_to(result);
+  add_models(job, run, result);
+  add_outcome(run, drivers, result);
+  cluster.observers.tell(&observe::Observer::report, result);
+  if (result.completed && run.saved && !job.saved_compute_file.empty())
+    write_file(job.saved_compute_file, run.saved->text());
   return result;
 }
 
-trace::Result simulate(const Job& job, const std::function<void(rank::Port&)>& rank_code) {
-  FunctionHost host(rank_code);
+observe::Result simulate(const Job& job, const std::function<void(port::Port&)>& rank_code) {
+  host::FunctionHost host(rank_code);
   return simulate(job, host);
 }
 

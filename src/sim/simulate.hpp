@@ -2,17 +2,18 @@
 
 #include <functional>
 
-#include "rank/host.hpp"
+#include "host/host.hpp"
+#include "observe/result.hpp"
+#include "port/port.hpp"
 #include "sim/job.hpp"
-#include "trace/result.hpp"
 
 namespace mpiemu::sim {
 
 // Runs the host's ranks on the job's machine. Throws Error if the job is malformed; a program that fails or
 // deadlocks gives a Result that says so.
-trace::Result simulate(const Job& job, rank::Host& host);
+observe::Result simulate(const Job& job, host::Host& host);
 
 // The same with a function for each rank's code, for studies and tests. The ranks share this process's globals.
-trace::Result simulate(const Job& job, const std::function<void(rank::Port&)>& rank_code);
+observe::Result simulate(const Job& job, const std::function<void(port::Port&)>& rank_code);
 
 }  // namespace mpiemu::sim

@@ -115,9 +115,9 @@ Time time_collective(sim::Job job, const CollectiveCase& call) {
   job.measure_compute = false;
   job.stack_size = Bytes{128} * 1024;
   CaseArguments arguments(call, job.machine.ranks);
-  const trace::Result result = sim::simulate(job, [&](rank::Port& port) {
-    const rank::RequestId request = port.start({.arguments = arguments.of_rank(port.identity().rank)});
-    port.wait({&request, 1}, rank::Need::all, rank::Patience::block);
+  const observe::Result result = sim::simulate(job, [&](port::Port& port) {
+    const port::RequestId request = port.start({.arguments = arguments.of_rank(port.identity().rank)});
+    port.wait({&request, 1}, port::Need::all, port::WaitMode::block);
   });
   if (!result.completed) throw Error("{}", result.failure);
   return result.predicted;

@@ -73,14 +73,14 @@ Comparison compare_on_program(const sim::Job& job, const std::vector<Candidate>&
   Comparison comparison{job.machine.platform};
   for (const int count : ranks) {
     for (const Candidate& candidate : candidates) {
-      const trace::Result result =
-          launch::run_program(job_for(job, candidate, count), program, {.output = launch::Output::discarded});
+      const observe::Result result =
+          launch::run_program(job_for(job, candidate, count), program, {.output = Output::discarded});
       if (result.exit_status != 0) {
         throw Error("{} ended with status {} on {} ranks with {}", program.front(), result.exit_status, count,
                     candidate.name());
       }
       std::string choices;
-      for (const trace::Result::Algorithm& use : result.algorithms) {
+      for (const observe::Result::Algorithm& use : result.algorithms) {
         choices += fmt::format("{}{}={}", choices.empty() ? "" : " ", use.collective, use.algorithm);
       }
       comparison.rows.push_back({std::filesystem::path(program.front()).filename(), count, 0, candidate.name(), choices,

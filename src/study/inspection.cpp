@@ -8,10 +8,10 @@
 #include "base/files.hpp"
 #include "base/installation.hpp"
 #include "base/text.hpp"
+#include "host/isolation.hpp"
 #include "launch/elf_file.hpp"
 #include "launch/executable.hpp"
 #include "launch/real_mpi.hpp"
-#include "rank/isolation.hpp"
 
 namespace mpiemu::study {
 namespace {
@@ -50,7 +50,7 @@ Inspection inspect(const std::string& program) {
   const auto read = [&](const std::string& file, const std::string& subject) {
     for (const std::string& symbol : ElfFile(file).imports) {
       if (is_lacking(symbol)) lacking.insert(symbol);
-      const std::string_view hazard = rank::hazard_of(symbol, threads != nullptr && std::string_view(threads) == "1");
+      const std::string_view hazard = host::hazard_of(symbol, threads != nullptr && std::string_view(threads) == "1");
       if (found.needs_processes.empty() && !hazard.empty())
         found.needs_processes = fmt::format("{} {}", subject, hazard);
     }
@@ -62,13 +62,13 @@ Inspection inspect(const std::string& program) {
     if (!std::regex_match(line, parts, listed)) continue;
     const std::string name = parts[1];
     refuse_other_mpi(path, name);
-    if (rank::is_mpich_library(name) || rank::is_mpich_fortran_library(name)) {
+    if (host::is_mpich_library(name) || host::is_mpich_fortran_library(name)) {
       found.built_for = "MPICH";
     } else if (name == "libmpiemu.so") {
       found.built_for = "mpiemu";
     } else if (parts[2] == "not found") {
       lacking.insert(name);
-    } else if (rank::speaks_for_the_program(name) && found.built_for != "MPICH") {
+    } else if (host::speaks_for_the_program(name) && found.built_for != "MPICH") {
       read(parts[2], name);
     }
   }

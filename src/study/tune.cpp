@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
-#include "launch/memory_file.hpp"
+#include "base/memory_file.hpp"
 #include "selectors/rules/file.hpp"
 
 namespace mpiemu::study {
@@ -182,7 +182,7 @@ Tuning tune(sim::Job job, Grid grid, const OnProgress& on_progress) {
               "  --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename FILE",
               "Open MPI applies these rules to non-commutative operations too, whose order some algorithms change."})};
 
-  const launch::MemoryFile file(tuning.rules_file);
+  const MemoryFile file(tuning.rules_file);
   for (const Band& band : bands) {
     tuning.gains.push_back(band.measure(file.path(), point_done));
     tuning.mean_speedup *= std::pow(tuning.gains.back().mean_speedup, 1.0 / static_cast<double>(bands.size()));

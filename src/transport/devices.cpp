@@ -30,11 +30,6 @@ void Move::await_resume() const {
                                            transport.events_->now(), asked_, alone_});
 }
 
-void Devices::allocate(int rank, Address address, Bytes size, int device) {
-  allocations_.erase({rank, address});
-  if (size > 0) allocations_[{rank, address}] = {size, device};
-}
-
 int Devices::device_of(int rank, const Buffer& buffer) const {
   auto found = allocations_.upper_bound({rank, buffer.address});
   if (buffer.size == 0 || buffer.space == Space::scratch || found == allocations_.begin()) return -1;

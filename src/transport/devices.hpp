@@ -32,8 +32,8 @@ class Devices {
  public:
   explicit Devices(const platform::Gpus& gpus) : gpus_(&gpus) {}
 
-  // A size of 0 forgets the allocation.
-  void allocate(int rank, Address address, Bytes size, int device);
+  void allocate(int rank, Address address, Bytes size, int device) { allocations_[{rank, address}] = {size, device}; }
+  void release(int rank, Address address) { allocations_.erase({rank, address}); }
   // -1 for the host.
   int device_of(int rank, const Buffer& buffer) const;
 

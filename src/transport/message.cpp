@@ -6,6 +6,17 @@
 #include "transport/transport.hpp"
 
 namespace mpiemu::transport {
+namespace {
+
+// A short copy would otherwise miss the cache line after line, since other ranks have had it meanwhile.
+void prefetch_start(const void* buffer, Bytes size) {
+  constexpr Bytes line = 64;
+  constexpr Bytes most = 2048;
+  for (Bytes at = line; at < std::min(size, most); at += line)
+    __builtin_prefetch(static_cast<const std::byte*>(buffer) + at);
+}
+
+}  // namespace
 
 Message::Message(Transport& transport, const SendPosting& posting)
     : source(posting.envelope.source),
@@ -48,6 +59,10 @@ void Message::store_payload() {
   if (std::exchange(stored_, true)) return;
   RankMemory& memory = *transport_->memory_;
   const std::byte* payload = owner_ != nullptr ? memory.read(source, buffer_) : kept_payload_;
+  if (payload != nullptr) {
+    prefetch_start(payload, bytes);
+    prefetch_start(reinterpret_cast<const void*>(receive_->buffer.address), bytes);
+  }
   memory.store(destination, receive_->buffer, payload, std::min(bytes, receive_->buffer.size));
 }
 
@@ -57,6 +72,7 @@ void Message::release_sender() {
     store_payload();
   } else if (const std::byte* payload = stored_ ? nullptr : transport_->memory_->read(source, buffer_)) {
     kept_payload_ = static_cast<std::byte*>(Recycled::operator new(bytes));
+    prefetch_start(kept_payload_, bytes);
     std::memcpy(kept_payload_, payload, bytes);
   }
   if (transport_->observer_ != nullptr) [[unlikely]]

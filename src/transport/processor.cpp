@@ -11,11 +11,10 @@ void Processor::fire() {
     std::exchange(current_, nullptr)->finish();
   }
   for (;;) {
-    if (in_hand_ == nullptr && !is_asleep_ && program_ != nullptr) {
-      const Program::Turn turn = program_->proceed();
-      if (turn == Program::Turn::acted) continue;
-      if (turn == Program::Turn::catch_up) return events_->schedule(clock(), *this);
-      is_asleep_ = turn == Program::Turn::asleep;
+    if (in_hand_ == nullptr && until_ != Until::signalled && program_) {
+      until_ = Until::woken;
+      std::exchange(program_, nullptr).resume();
+      if (until_ == Until::caught_up) return events_->schedule(clock(), *this);
     }
     Task*& tasks = in_hand_ != nullptr || !polling_ ? in_hand_ : backlog_;
     if (tasks == nullptr) break;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <coroutine>
 
 #include "engine/event_queue.hpp"
 
@@ -26,27 +27,48 @@ class Task {
   Task* next_ = nullptr;
 };
 
-// What a processor does when no task is in hand: the calls of a rank's program.
-class Program {
- public:
-  enum class Turn : std::uint8_t {
-    acted,     // ask again
-    catch_up,  // ask again once the time spent has passed
-    blocked,   // handle packets, or idle until woken
-    asleep,    // the same, and do not ask again until roused
-  };
-  virtual Turn proceed() = 0;
-
- protected:
-  ~Program() = default;
-};
-
-// A core, which does one thing at a time. What arrives for it waits until it polls, as it does only inside MPI calls.
+// A core, which does one thing at a time. First come the tasks in hand, then its program. What arrives for it is queued
+// until the program polls, as it does only inside MPI calls. docs/architecture.md follows a message through it.
 class Processor final : public engine::Event {
  public:
+  enum class Until : std::uint8_t { tasks_done, caught_up, woken, signalled };
+
+  // What the program awaits.
+  struct [[nodiscard]] Pause {
+    Processor* processor;
+    Until until;
+
+    bool await_ready() const { return until == Until::tasks_done && processor->in_hand_ == nullptr; }
+    void await_suspend(std::coroutine_handle<> program) const {
+      processor->program_ = program;
+      processor->until_ = until;
+    }
+    void await_resume() const {}
+  };
+
   explicit Processor(engine::EventQueue& events) : events_(&events) {}
 
-  void attach(Program& program) { program_ = &program; }
+  // The program is a coroutine that starts now, and may wait only for these:
+  void run(std::coroutine_handle<> program) {
+    program_ = program;
+    wake();
+  }
+  // The tasks in hand, which its last call left to do.
+  Pause finish_tasks() { return {this, Until::tasks_done}; }
+  // The simulation's reaching this processor's clock.
+  Pause catch_up() { return {this, Until::caught_up}; }
+  // A wake().
+  Pause idle() { return {this, Until::woken}; }
+  // One queued task, or without one a wake(). The processor polls from now on.
+  Pause progress() {
+    set_polling(true);
+    return idle();
+  }
+  // The same again and again, until a signal().
+  Pause progress_until_signalled() {
+    set_polling(true);
+    return {this, Until::signalled};
+  }
 
   // The processor's own time, which is ahead of the simulation's by what it has spent.
   Time clock() const { return std::max(events_->now(), free_at_); }
@@ -85,14 +107,13 @@ class Processor final : public engine::Event {
     if (polling_) wake();
   }
 
-  // Has the program asked again.
+  // Has the processor look for something to do, unless it is busy and will anyway.
   void wake() {
     if (!awake_) events_->schedule(events_->now(), *this);
     awake_ = true;
   }
-  // The same even if it is asleep.
-  void rouse() {
-    is_asleep_ = false;
+  void signal() {
+    until_ = Until::woken;
     wake();
   }
   // As wake(), without a further event. Only for an event's own fire().
@@ -106,7 +127,7 @@ class Processor final : public engine::Event {
   bool begin(Task& task);
 
   engine::EventQueue* events_;
-  Program* program_ = nullptr;
+  std::coroutine_handle<> program_;  // null while it runs, and once it has ended
   Task* current_ = nullptr;
   Task* in_hand_ = nullptr;  // a stack
   Task* backlog_ = nullptr;  // a queue
@@ -115,8 +136,8 @@ class Processor final : public engine::Event {
   Time polling_since_{};
   Count tasks_begun_ = 0;
   bool polling_ = false;
-  bool is_asleep_ = false;  // of the program
-  bool awake_ = false;      // running, or due to fire
+  Until until_ = Until::woken;
+  bool awake_ = false;  // running, or due to fire
 };
 
 }  // namespace mpiemu::transport

@@ -28,10 +28,25 @@ class Protocol {
   virtual bool has_progress_thread() const { return false; }
 };
 
+// A parameter that decides where messages turn to rendezvous. Calibration sets it to the first size that does, plus
+// `offset`.
+struct Limit {
+  enum class Sends : std::uint8_t { all, blocking, non_blocking };
+
+  std::string_view key;
+  Sends sends = Sends::all;
+  Bytes offset = 0;
+  bool needs_measuring = false;  // a step in a ping-pong's curve may have another cause in this model
+};
+
 struct ProtocolModel {
   std::string_view name;
   std::vector<Parameter> parameters;
   std::unique_ptr<Protocol> (*make)(Settings& settings);
+  // How the names of the library's environment variables begin. A sweep depends on them, and a run names those that
+  // had no effect.
+  std::vector<std::string_view> variables;
+  std::vector<Limit> limits;
 };
 
 // A static object of this type makes a model available to platforms.
@@ -46,5 +61,8 @@ std::unique_ptr<Protocol> make_protocol(Settings& settings) {
 
 // Throws Error, naming where the setting was made, if there is no such model.
 const ProtocolModel& find_protocol_model(const platform::Setting& name);
+
+// Whether some model declares this environment variable.
+bool is_protocol_variable(std::string_view name);
 
 }  // namespace mpiemu::transport

@@ -1,7 +1,6 @@
 #include "transport/settings.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/error.hpp"
 #include "base/suggestion.hpp"
@@ -23,7 +22,7 @@ std::optional<Count> parse_count(std::string_view text) {
 
 }  // namespace
 
-Settings::Settings(const platform::Protocol& block, const std::vector<Parameter>& parameters,
+Settings::Settings(const platform::ModelChoice& block, const std::vector<Parameter>& parameters,
                    const Environment& environment, int ranks, SettingsReport& report)
     : block_(&block), parameters_(&parameters), environment_(&environment), ranks_(ranks), report_(&report) {
   std::vector<std::string> keys;
@@ -90,19 +89,6 @@ void Settings::record_change(std::string_view variable) {
 
 void Settings::refuse_variable(std::string_view variable, std::string_view expected) const {
   throw Error("{}: expected {}, not '{}'", variable, expected, environment_->find(variable)->second);
-}
-
-std::vector<std::string> ignored_settings(const Environment& environment, const SettingsReport& report) {
-  constexpr std::array<std::string_view, 10> prefixes = {
-      "PAMID_",    "MP_EAGER_",  "MP_BUFFER_MEM",       "MP_USE_TOKEN",      "MP_CSS_INTERRUPT",
-      "UCX_RNDV_", "UCX_ZCOPY_", "OMPI_MCA_btl_vader_", "OMPI_MCA_btl_tcp_", "OMPI_MCA_btl_self_"};
-  std::vector<std::string> ignored;
-  for (const auto& variable : environment) {
-    const std::string& name = variable.first;
-    const bool is_setting = std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
-    if (is_setting && !report.seen.contains(name)) ignored.push_back(name);
-  }
-  return ignored;
 }
 
 }  // namespace mpiemu::transport

@@ -32,7 +32,7 @@ struct SettingsReport {
 class Settings {
  public:
   // Refuses keys that are not among the parameters.
-  Settings(const platform::Protocol& block, const std::vector<Parameter>& parameters, const Environment& environment,
+  Settings(const platform::ModelChoice& block, const std::vector<Parameter>& parameters, const Environment& environment,
            int ranks, SettingsReport& report);
 
   int ranks() const { return ranks_; }
@@ -67,14 +67,11 @@ class Settings {
   void record_change(std::string_view variable);
   [[noreturn]] void refuse_variable(std::string_view variable, std::string_view expected) const;
 
-  const platform::Protocol* block_;
+  const platform::ModelChoice* block_;
   const std::vector<Parameter>* parameters_;
   const Environment* environment_;
   int ranks_;
   SettingsReport* report_;
 };
-
-// Variables that look like protocol settings, but that none of the job's models honours.
-std::vector<std::string> ignored_settings(const Environment& environment, const SettingsReport& report);
 
 }  // namespace mpiemu::transport

@@ -14,7 +14,7 @@ struct ProtocolUse {
 };
 
 // Moves messages between the ranks of one job: it hands each to its path's protocol model, keeps their order, and
-// matches them with receives. Posting is done by the posting rank's processor, from its Program or one of its tasks.
+// matches them with receives. Posting is done by the posting rank's processor, from its program or one of its tasks.
 class Transport {
  public:
   // All that is passed in outlives the transport. Throws Error for a malformed protocol setting.
@@ -64,6 +64,7 @@ class Transport {
   void set_observer(Observer* observer) { observer_ = observer; }
   std::vector<ProtocolUse> protocols_used() const;
   const SettingsReport& settings() const { return settings_; }
+  SettingsReport& settings() { return settings_; }
 
  private:
   friend class Match;

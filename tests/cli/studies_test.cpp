@@ -12,7 +12,6 @@ class Commands : public testing::Test {
  protected:
   TemporaryFolder folder;
   const std::string there = "cd " + folder.path() + " && ";
-  const std::string plugins = "'" + source_path("examples/plugins") + "'";
 };
 
 TEST_F(Commands, PlatformsShowsTheKeysThatOnlyAModelKnows) {
@@ -70,22 +69,6 @@ TEST_F(Commands, TuneWritesRulesThatAreNoSlowerThanTheDefault) {
   EXPECT_EQ(rows[0]["loss"], 0);
   EXPECT_EQ(rows[2]["loss"], 0);
   EXPECT_GT(rows[3]["loss"], 1);
-}
-
-TEST_F(Commands, APluginAddsAProtocolModel) {
-  output_of(there + "mpiemu plugin -o zip.so " + plugins + "/compressing.cpp");
-  const std::string options = " --plugin zip.so --platform " + plugins + "/compressing.json";
-  EXPECT_THAT(output_of(there + "mpiemu explain --to 32 --bytes 1MiB" + options), HasSubstr("data, 262144 bytes"));
-  EXPECT_THAT(output_of(there + "mpirun -np 4 -ppn 1" + options + program("workloads") + "halo 100000 2 2>&1"),
-              AllOf(HasSubstr(" ok\n"), HasSubstr("zip compressed")));
-}
-
-TEST_F(Commands, APluginAddsAnAlgorithmAndASelector) {
-  output_of(there + "mpiemu plugin -o shout.so " + plugins + "/shout.cpp");
-  EXPECT_THAT(
-      output_of(there + "mpirun -np 9 --plugin shout.so --selector shouting" + program("collectives") +
-                "allreduce 1 2>&1"),
-      AllOf(HasSubstr("ok\n"), ContainsRegex("allreduce +shout"), ContainsRegex("allreduce +recursive_doubling")));
 }
 
 }  // namespace

@@ -1,1 +1,1 @@
-mpiemu_tests(cuda mpiemu-study)
+mpiemu_tests(cuda mpiemu-calibrate)

@@ -1,6 +1,6 @@
-#include "study/calibrate.hpp"
+#include "calibrate/calibrate.hpp"
+#include "calibrate/loops.hpp"
 #include "study/explain.hpp"
-#include "study/measured/loops.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/programs.hpp"
 #include "tests/support/ranks.hpp"
@@ -89,8 +89,10 @@ TEST(DeviceCalibration, RecoversAKnownMachineFromOsuOutput) {
   const TemporaryFolder folder;
   const sim::Job truth =
       job_on(testbed(), 2, {"gpu.direct_overhead=2us", "gpu.copy_latency=6us", "gpu.direct_limit=2048"});
-  Series series{
-      {.pattern = Pattern::pingpong, .distance = platform::Distance::other_node, .ranks = 2, .buffers = "DD"}};
+  calibrate::Series series{{.pattern = calibrate::Pattern::pingpong,
+                            .distance = platform::Distance::other_node,
+                            .ranks = 2,
+                            .buffers = "DD"}};
   for (Bytes size = 8; size <= 1 << 21; size *= 4) series.seconds[size] = 0;
   std::string table =
       "# OSU MPI-CUDA Latency Test v7.4\n# Send Buffer on DEVICE (D) and Receive Buffer on DEVICE (D)\n# Size Latency "

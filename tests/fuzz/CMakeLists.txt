@@ -1,1 +1,1 @@
-mpiemu_tests(fuzz mpiemu-study)
+mpiemu_tests(fuzz mpiemu-calibrate)

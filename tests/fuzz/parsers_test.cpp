@@ -1,10 +1,10 @@
 #include <cmath>
 
+#include "calibrate/readers/measurements.hpp"
 #include "network/network.hpp"
 #include "platform/hostfile.hpp"
 #include "platform/quantity.hpp"
 #include "selectors/rules/file.hpp"
-#include "study/measured/measurements.hpp"
 #include "study/replay.hpp"
 #include "tests/fuzz/mutations.hpp"
 #include "tests/support/errors.hpp"
@@ -73,8 +73,9 @@ TEST_F(Damaged, BenchmarkOutputGivesOnlyFinitePositiveTimes) {
       "Core 1,Core 2,bytes,microseconds\n0,1,8,1.5\n0,5,1024,2.25\n",
       "benchmark;ranks;\"Size\";\"Time (ms)\"\nbcast;4;8;0,0015\nbcast;4;1KiB;0,00225\n"};
   fuzz(samples, 1500, [&](const std::string& text) {
-    const study::LabelledFile file{folder.write("run.txt", text), study::parse_labels("other_node")};
-    for (const study::Series& series : study::read_measurements({file}, {.sockets = 2, .cores_per_socket = 4}).series) {
+    const calibrate::LabelledFile file{folder.write("run.txt", text), calibrate::parse_labels("other_node")};
+    for (const calibrate::Series& series :
+         calibrate::read_measurements({file}, {.sockets = 2, .cores_per_socket = 4}).series) {
       for (const auto& [bytes, seconds] : series.seconds)
         EXPECT_TRUE(bytes >= 0 && seconds > 0 && std::isfinite(seconds));
     }
@@ -92,7 +93,7 @@ TEST_F(Damaged, TextTracesReplayForwardsOrAreRefused) {
     const auto trace = trace::open_trace(folder.write("trace.txt", text), 1e9);
     sim::Job job = job_on("cluster", trace->ranks);
     job.measure_compute = true;
-    const trace::Result result = study::replay(job, *trace).result;
+    const observe::Result result = study::replay(job, *trace).result;
     if (!result.completed) throw Error("{}", result.failure);
     EXPECT_GE(result.predicted, Time{});
   });
@@ -106,11 +107,11 @@ TEST_F(Damaged, PlatformsThatAreTakenCarryAMessage) {
           "paths": {"other_node": {"send_overhead": [{"from": 0, "time": "1us"}, {"from": 64, "time": "2us", "rate": "8GB/s"}]}}})",
       R"({"network": {"topology": "dragonfly", "groups": 3, "routers_per_group": 2, "nodes_per_router": 1}})"};
   fuzz(samples, 600, [&](const std::string& text) {
-    const trace::Result result = sim::simulate(spread_on(folder.write("my.json", text), 4), [](Port& port) {
-      port.initialize();
+    const observe::Result result = sim::simulate(spread_on(folder.write("my.json", text), 4), [](Port& port) {
+      port.post(port::Initialize{});
       if (port.identity().rank == 0) send(port, 3, 100000);
       if (port.identity().rank == 3) receive(port, 0, 100000);
-      port.finalize();
+      port.ask(port::Finalize{});
     });
     if (!result.completed) throw Error("{}", result.failure);
     EXPECT_GT(result.predicted, Time{});

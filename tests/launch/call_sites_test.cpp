@@ -68,7 +68,7 @@ class CallSites : public testing::Test {
   }
   std::vector<std::string> places_after(const std::string& build) {
     std::istringstream offsets(run(build + " && ./a.out"));
-    std::vector<trace::Details::Site> sites;
+    std::vector<observe::Details::Site> sites;
     for (Address offset = 0; offsets >> offset;) sites.push_back({.module = folder.path("a.out"), .offset = offset});
     return describe_sites(sites);
   }

@@ -128,6 +128,39 @@ void exit_with_handler() {
   std::exit(me == 1 ? 5 : 0);
 }
 
+void throw_past_a_destructor() {
+  struct Loud {
+    ~Loud() { puts("unwound"); }
+  } const loud;
+  throw 1;
+}
+
+void add_pairs(void* in, void* inout, int* count, MPI_Datatype* /*type*/) {
+  for (int at = 0; at < *count; ++at) static_cast<int*>(inout)[at] += static_cast<int*>(in)[at];
+}
+
+// The wait, its replies and the reduction's vectors are each far more than crosses to a process at once.
+void hand_over_much() {
+  constexpr int many = 50'000;
+  std::vector<int> numbers(many);
+  std::vector<MPI_Request> requests(many);
+  for (int at = 0; at < many; ++at) {
+    if (me == 0) MPI_Isend(&(numbers[at] = at), 1, MPI_INT, 1, 0, WORLD, &requests[at]);
+    if (me == 1) MPI_Irecv(&numbers[at], 1, MPI_INT, 0, 0, WORLD, &requests[at]);
+  }
+  MPI_Waitall(many, requests.data(), MPI_STATUSES_IGNORE);
+  MPI_Op sum = MPI_OP_NULL;
+  MPI_Op_create(add_pairs, 1, &sum);
+  MPI_Allreduce(MPI_IN_PLACE, numbers.data(), many, MPI_INT, sum, WORLD);
+  for (int at = 0; at < many; ++at) CHECK(numbers[at] == 2 * at);
+}
+
+void communicate_in_a_reduction() {
+  MPI_Op bad = MPI_OP_NULL;
+  MPI_Op_create([](void*, void*, int*, MPI_Datatype*) { MPI_Barrier(WORLD); }, 1, &bad);
+  MPI_Allreduce(&me, &number, 1, MPI_INT, bad, WORLD);
+}
+
 std::function<void()> on_rank_one(const std::function<void()>& action) {
   return [action] {
     if (me == 1) printf("so far so good");
@@ -165,6 +198,10 @@ int main(int argc, char** argv) {
       {"crash", on_rank_one([] { std::raise(SIGSEGV); })},
       {"overflow", on_rank_one([] { number = recurse(0); })},
       {"argument", on_rank_one([] { MPI_Send(&me, 1, MPI_INT, size, 0, WORLD); })},
+      {"throw", on_rank_one(throw_past_a_destructor)},
+      {"killed", on_rank_one([] { std::raise(SIGKILL); })},
+      {"much", hand_over_much},
+      {"reduction", communicate_in_a_reduction},
       {"thread", on_rank_one([] { std::thread([] {}).join(); })},
       {"fork", on_rank_one([] { number = fork(); })},
   };

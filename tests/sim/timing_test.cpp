@@ -4,15 +4,15 @@
 namespace mpiemu::tests {
 namespace {
 
-using rank::Need;
-using rank::Patience;
+using port::Need;
+using port::WaitMode;
 
 // Two links of 0.5 us and 12.5 GB/s between any two ranks, and no overheads.
 const std::string plain = source_path("tests/workloads/cluster.xml");
 constexpr Rate rate{12.5e9};
 
 TEST(Timing, EagerPingPongTakesLatencyAndSizeOverBandwidth) {
-  const trace::Result result = run(job_on(plain, 2), [](Port& port, int me) {
+  const observe::Result result = run(job_on(plain, 2), [](Port& port, int me) {
     for (int leg = 0; leg < 20; ++leg) leg % 2 == me ? send(port, 1 - me, 5000) : receive(port, 1 - me, 5000);
   });
   EXPECT_EQ(result.predicted, 20 * (1us + 5000 / rate));
@@ -26,24 +26,24 @@ TEST(Timing, ARendezvousTakesTwoMoreLatencies) {
 }
 
 TEST(Polling, AMissCostsOnePoll) {
-  const trace::Result result = run(job_on("cluster", 1), [](Port& port, int /*me*/) {
-    for (int i = 0; i < 1000; ++i) EXPECT_FALSE(port.probe({}, Patience::poll, false));
+  const observe::Result result = run(job_on("cluster", 1), [](Port& port, int /*me*/) {
+    for (int i = 0; i < 1000; ++i) EXPECT_FALSE(port.ask(port::Probe{{}, WaitMode::poll, false}).found);
   });
   EXPECT_EQ(result.predicted, 1000 * 50ns);
 }
 
 TEST(Polling, ASpinLoopEndsWhenAWaitWouldAndSkipsMostPolls) {
   Count polls = 0;
-  const auto time_with = [&](Patience patience) {
+  const auto time_with = [&](WaitMode mode) {
     return run(job_on("cluster", 2),
                [&](Port& port, int me) {
                  if (me == 0) port.sleep(100s);
-                 const rank::RequestId request = me == 0 ? start_send(port, 1, 8) : start_receive(port, 0, 8);
-                 while (!port.wait({&request, 1}, Need::all, me == 0 ? Patience::block : patience)) ++polls;
+                 const port::RequestId request = me == 0 ? start_send(port, 1, 8) : start_receive(port, 0, 8);
+                 while (!port.wait({&request, 1}, Need::all, me == 0 ? WaitMode::block : mode)) ++polls;
                })
         .predicted;
   };
-  EXPECT_EQ(time_with(Patience::poll), time_with(Patience::block));
+  EXPECT_EQ(time_with(WaitMode::poll), time_with(WaitMode::block));
   EXPECT_LT(polls, 100s / 50ns / 500);
 }
 
@@ -69,7 +69,7 @@ TEST(Collectives, ANonBlockingOneAdvancesOnlyInsideCallsUnlessAThreadServesIt) {
     job.environment = environment;
     Time waited{};
     run(job, [&](Port& port, int /*me*/) {
-      const rank::RequestId request = port.start({.arguments = {.collective = Collective::barrier, .blocking = false}});
+      const port::RequestId request = port.start({.arguments = {.collective = Collective::barrier, .blocking = false}});
       port.sleep(1ms);
       const Time start = port.now();
       finish(port, request);

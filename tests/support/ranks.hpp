@@ -8,7 +8,7 @@
 namespace mpiemu::tests {
 
 using namespace std::chrono_literals;
-using rank::Port;
+using port::Port;
 
 inline sim::Job job_on(const std::string& platform, int ranks, std::vector<std::string> overrides = {}) {
   return {.machine = {.platform = platform, .overrides = std::move(overrides), .ranks = ranks},
@@ -22,30 +22,30 @@ inline sim::Job spread_on(const std::string& platform, int ranks, std::vector<st
   return job;
 }
 
-inline trace::Result run(const sim::Job& job, const std::function<void(Port& port, int me)>& code) {
-  trace::Result result = sim::simulate(job, [&](Port& port) {
-    port.initialize();
+inline observe::Result run(const sim::Job& job, const std::function<void(Port& port, int me)>& code) {
+  observe::Result result = sim::simulate(job, [&](Port& port) {
+    port.post(port::Initialize{});
     code(port, port.identity().rank);
-    port.finalize();
+    port.ask(port::Finalize{});
   });
   EXPECT_TRUE(result.completed) << result.failure;
   return result;
 }
 
-inline rank::Status finish(Port& port, rank::RequestId request) {
-  port.wait({&request, 1}, rank::Need::all, rank::Patience::block);
+inline port::Status finish(Port& port, port::RequestId request) {
+  port.wait({&request, 1}, port::Need::all, port::WaitMode::block);
   return port.collect(request);
 }
 
-inline rank::RequestId start_send(Port& port, int to, Bytes bytes) { return port.send({{.peer = to}, nullptr, bytes}); }
-inline rank::RequestId start_receive(Port& port, int from, Bytes bytes) {
+inline port::RequestId start_send(Port& port, int to, Bytes bytes) { return port.send({{.peer = to}, nullptr, bytes}); }
+inline port::RequestId start_receive(Port& port, int from, Bytes bytes) {
   return port.receive({{.peer = from}, nullptr, bytes});
 }
 inline void send(Port& port, int to, Bytes bytes) { finish(port, port.send({{.peer = to}, nullptr, bytes, {}, true})); }
 inline void receive(Port& port, int from, Bytes bytes) { finish(port, start_receive(port, from, bytes)); }
 
-inline Count messages_by(const trace::Result& result, const std::string& protocol) {
-  for (const trace::Result::Protocol& use : result.protocols) {
+inline Count messages_by(const observe::Result& result, const std::string& protocol) {
+  for (const observe::Result::Protocol& use : result.protocols) {
     if (use.name == protocol) return use.messages;
   }
   return 0;

@@ -60,25 +60,25 @@ TEST_P(EveryModel, DeliversRandomTrafficWholeAndInOrder) {
   const std::vector<Letter> letters = random_letters(random);
   std::size_t checked = 0;
   run(job, [&](Port& port, int me) {
-    std::map<int, std::pair<rank::RequestId, std::vector<std::uint8_t>>> incoming;
-    std::map<rank::RequestId, std::vector<std::uint8_t>> outgoing;
+    std::map<int, std::pair<port::RequestId, std::vector<std::uint8_t>>> incoming;
+    std::map<port::RequestId, std::vector<std::uint8_t>> outgoing;
     for (int tag = 0; tag < std::ssize(letters); ++tag) {
       const Letter& letter = letters[tag];
       const Bytes size = std::ssize(letter.text);
       if (letter.from == me) {
         std::vector<std::uint8_t> copy = letter.text;
-        const auto mode = letter.synchronous ? rank::SendMode::synchronous : rank::SendMode::standard;
-        const rank::RequestId request =
+        const auto mode = letter.synchronous ? port::SendMode::synchronous : port::SendMode::standard;
+        const port::RequestId request =
             port.send({{.peer = letter.to, .tag = tag}, copy.data(), size, mode, false, letter.packed});
         outgoing[request] = std::move(copy);
       }
       if (letter.to == me) {
         auto& [request, text] = incoming[tag];
         text.resize(size);
-        request = port.receive({{.peer = letter.from, .tag = rank::any_tag}, text.data(), size});
+        request = port.receive({{.peer = letter.from, .tag = port::any_tag}, text.data(), size});
       }
       if (random() % 50 == 0) port.sleep(random() % 100 * 1us);
-      if (random() % 10 == 0) port.wait({}, rank::Need::all, rank::Patience::poll);
+      if (random() % 10 == 0) port.wait({}, port::Need::all, port::WaitMode::poll);
       // A completed send's buffer is the program's again.
       for (auto& [request, text] : outgoing) {
         if (!text.empty() && port.is_complete(request)) text.back() = text.front() = 0;
@@ -126,7 +126,7 @@ Time late_receive(const sim::Job& job, Bytes bytes, bool receiver_polled) {
   run(job, [&](Port& port, int me) {
     if (me == 0) return send(port, 1, bytes);
     port.sleep(1ms);
-    if (receiver_polled) port.probe({}, rank::Patience::block, false);
+    if (receiver_polled) port.ask(port::Probe{{}, port::WaitMode::block, false});
     const Time start = port.now();
     receive(port, 0, bytes);
     taken = port.now() - start;

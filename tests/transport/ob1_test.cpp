@@ -44,7 +44,7 @@ TEST(FastBox, FillsWhileTheReceiverIsAway) {
 }
 
 TEST(FastBox, IsMadeAfter16SendsForAtMost32Peers) {
-  const trace::Result result = run(job_on("openmpi-sm", 41), [](Port& port, int me) {
+  const observe::Result result = run(job_on("openmpi-sm", 41), [](Port& port, int me) {
     for (int i = 0; i < 20; ++i) {
       for (int peer = 1; peer <= 40 && me == 0; ++peer) send(port, peer, 8);
       if (me > 0) receive(port, 0, 8);
@@ -58,7 +58,7 @@ TEST(Vader, ADoubleCopyNeedsTheSenderButASingleCopyDoesNot) {
   const auto received_at = [](const sim::Job& job) {
     Time time{};
     run(job, [&](Port& port, int me) {
-      const rank::RequestId request = me == 0 ? start_send(port, 1, 100000) : start_receive(port, 0, 100000);
+      const port::RequestId request = me == 0 ? start_send(port, 1, 100000) : start_receive(port, 0, 100000);
       if (me == 0) port.sleep(1ms);
       finish(port, request);
       if (me == 1) time = port.now();

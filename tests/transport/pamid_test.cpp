@@ -72,15 +72,15 @@ TEST(Tokens, RunOutWhileTheReceiverIsAway) {
 
 TEST(Tokens, ComeBackInAPacketOnceHalfAreOwed) {
   const auto starved_after = [](int matched) {
-    const trace::Result result = run(with_tokens, [&](Port& port, int me) {
-      std::vector<rank::RequestId> requests;
+    const observe::Result result = run(with_tokens, [&](Port& port, int me) {
+      std::vector<port::RequestId> requests;
       for (int i = 0; i < matched; ++i) me == 0 ? send(port, 1, 1000) : receive(port, 0, 1000);
       port.sleep(me == 0 ? 1ms : 1s);
-      port.wait({}, rank::Need::all, rank::Patience::poll);
+      port.wait({}, port::Need::all, port::WaitMode::poll);
       requests.reserve(8);
       for (int i = 0; i < 8; ++i)
         requests.push_back(me == 0 ? start_send(port, 1, 1000) : start_receive(port, 0, 1000));
-      port.wait(requests, rank::Need::all, rank::Patience::block);
+      port.wait(requests, port::Need::all, port::WaitMode::block);
     });
     return messages_by(result, "pamid rendezvous without a token");
   };
@@ -108,7 +108,7 @@ TEST(Pamid, ATransferOverlapsComputingOnlyWithAsynchronousProgress) {
   const auto time_with = [](const Environment& environment) {
     return run(with(bgq, environment),
                [](Port& port, int me) {
-                 const rank::RequestId request =
+                 const port::RequestId request =
                      me == 0 ? start_send(port, 1, 1'800'000) : start_receive(port, 0, 1'800'000);
                  port.sleep(2ms);
                  finish(port, request);

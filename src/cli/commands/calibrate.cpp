@@ -1,23 +1,23 @@
-#include "study/calibrate.hpp"
+#include "calibrate/calibrate.hpp"
 
 #include <filesystem>
 #include <regex>
 
 #include "base/installation.hpp"
+#include "base/memory_file.hpp"
+#include "calibrate/this_computer.hpp"
 #include "cli/commands/measured_options.hpp"
-#include "launch/memory_file.hpp"
 #include "platform/catalog.hpp"
 #include "report/progress.hpp"
-#include "study/calibration/this_computer.hpp"
 
 namespace mpiemu::cli {
 namespace {
 
-std::string text_of(const study::Calibration& calibration) {
+std::string text_of(const calibrate::Calibration& calibration) {
   std::string text;
   for (const std::string& finding : calibration.findings) text += finding + '\n';
   report::Table table({"parameter", "value", "from the data"});
-  for (const study::Calibration::Parameter& parameter : calibration.parameters) {
+  for (const calibrate::Calibration::Parameter& parameter : calibration.parameters) {
     table.add({parameter.name, parameter.value,
                parameter.is_determined ? "yes" : "no: not determined, so near its starting value"});
   }
@@ -60,22 +60,22 @@ class Calibrate : public Command {
 
   int run() override {
     require_writable(file_, measured_.paths());
-    std::optional<launch::MemoryFile> local_output;
+    std::optional<MemoryFile> local_output;
     if (local_) {
-      const study::LocalRun run = study::run_benchmark_here(mpicc_, mpirun_);
+      const calibrate::LocalRun run = calibrate::run_benchmark_here(mpicc_, mpirun_);
       measured_.files.push_back({local_output.emplace(run.output).path()});
       if (job_.machine.platform.empty()) job_.machine.platform = run.base;
       job_.machine.overrides.insert(job_.machine.overrides.begin(), run.overrides.begin(), run.overrides.end());
     }
     if (job_.machine.platform.empty()) job_.machine.platform = "cluster";
-    const std::vector<study::Series> series = measured_.read(job_);
-    const study::Calibration calibration =
-        study::calibrate(job_, series, study::time_compute_here, report::Progress("fitting").reporter());
+    const std::vector<calibrate::Series> series = measured_.read(job_);
+    const calibrate::Calibration calibration =
+        calibrate::calibrate(job_, series, calibrate::time_compute_here, report::Progress("fitting").reporter());
 
     Words& overrides = job_.machine.overrides = calibration.overrides;
     overrides.insert(overrides.begin(), {"name=" + std::filesystem::path(file_).stem().string(),
                                          "description=calibrated from measurements"});
-    const study::Validation residuals = study::validate(job_, series, report::Progress("checking").reporter());
+    const calibrate::Validation residuals = calibrate::validate(job_, series, report::Progress("checking").reporter());
     const std::string report =
         text_of(calibration) + "\nResiduals, on the points that were given:\n" + scores_table(residuals).text();
     write_output(file_, commented(fmt::format(

@@ -1,4 +1,4 @@
-#include "base/installation.hpp"
+#include "base/plugins.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/grid_options.hpp"
 #include "platform/quantity.hpp"

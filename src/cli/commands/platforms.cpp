@@ -1,6 +1,7 @@
-#include "base/installation.hpp"
+#include "base/plugins.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
+#include "compute/model.hpp"
 #include "platform/catalog.hpp"
 #include "report/table.hpp"
 #include "transport/protocol.hpp"
@@ -10,30 +11,36 @@ namespace {
 
 using Row = platform::ResolvedPlatform::Row;
 
-// Only the model knows its keys and their defaults. Making it also checks the values given.
-std::vector<Row> rows_of_protocol(const std::string& name, const platform::Protocol& block) {
-  const transport::ProtocolModel& model = transport::find_protocol_model(block.model);
+// Only the model knows its keys and their defaults.
+void add_rows_of_model(std::vector<Row>& rows, const std::string& parent, const platform::ModelChoice& block,
+                       const std::vector<transport::Parameter>& parameters,
+                       const std::function<void(transport::Settings&)>& check) {
   const Environment no_variables;
   transport::SettingsReport report;
-  transport::Settings settings(block, model.parameters, no_variables, 1, report);
-  model.make(settings);
-  std::vector<Row> rows = {{fmt::format("protocols.{}.model", name), block.model.text, "the protocol model"}};
-  for (const transport::Parameter& parameter : model.parameters) {
+  transport::Settings settings(block, parameters, no_variables, 1, report);
+  check(settings);
+  for (const transport::Parameter& parameter : parameters) {
     const std::string key(parameter.key);
     std::string value =
         block.settings.contains(key) ? block.settings.at(key).text : std::string(parameter.default_value);
     if (report.automatic.contains(key) && report.automatic[key] < INT64_MAX)
       value = std::to_string(report.automatic[key]);
-    rows.push_back({fmt::format("protocols.{}.{}", name, key), value, std::string(parameter.meaning)});
+    rows.push_back({fmt::format("{}.{}", parent, key), value, std::string(parameter.meaning)});
   }
-  return rows;
 }
 
 std::vector<Row> rows_of(const platform::ResolvedPlatform& resolved) {
   std::vector<Row> rows = resolved.rows;
-  std::erase_if(rows, [](const Row& row) { return row.key.starts_with("protocols."); });
-  for (const auto& [name, block] : resolved.protocols)
-    std::ranges::copy(rows_of_protocol(name, block), std::back_inserter(rows));
+  std::erase_if(rows,
+                [](const Row& row) { return row.key.starts_with("protocols.") || row.key.starts_with("compute."); });
+  const platform::ModelChoice& cores = resolved.compute;
+  rows.push_back({"compute.model", cores.model.text, "turns the host's compute time into the cores'"});
+  add_rows_of_model(rows, "compute", cores, compute::find_compute_model(cores.model).parameters, [](auto&) {});
+  for (const auto& [name, block] : resolved.protocols) {
+    const transport::ProtocolModel& model = transport::find_protocol_model(block.model);
+    rows.push_back({fmt::format("protocols.{}.model", name), block.model.text, "the protocol model"});
+    add_rows_of_model(rows, "protocols." + name, block, model.parameters, model.make);
+  }
   return rows;
 }
 
@@ -42,7 +49,7 @@ class Platforms : public Command {
   void declare(Options& options) override {
     options.value("PLATFORM", "", name_, "A shipped name or a file, to show with every key that --set accepts");
     options.value("--set", "KEY=VALUE", overrides_, "Override a value first");
-    options.value("--plugin", "FILE", load_plugin, "Load protocol models from a shared library");
+    options.value("--plugin", "FILE", load_plugin, "Load models from a shared library");
     options.value("--json", "FILE|-", json_file_, "Write the platform as a file that stands alone");
     options.footer("  mpiemu platforms\n  mpiemu platforms bgq\n  mpiemu platforms cluster --json mine.json");
   }

@@ -21,15 +21,22 @@ class Plugin : public Command {
 
   int run() override {
     if (sources_.empty()) throw Error("name the sources, as in 'mpiemu plugin -o mine.so mine.cpp'");
-    Words command = {"c++", "-std=c++20", "-O2", "-shared", "-fPIC", "-I" + installed_path("include/mpiemu"),
-                     "-o",  output_};
+    Words command = {"c++",
+                     "-std=c++20",
+                     "-O2",
+                     "-shared",
+                     "-fPIC",
+                     "-I" + installed_path("include"),
+                     "-I" + installed_path("include/mpiemu"),
+                     "-o",
+                     output_};
 #ifdef __SANITIZE_ADDRESS__
     command.insert(command.end(), {"-fsanitize=address", "--param=asan-stack=0"});
 #endif
     command.insert(command.end(), sources_.begin(), sources_.end());
-    command.insert(command.end(),
-                   {"-L" + installed_path("lib"), "-Wl,-rpath," + installed_path("lib"), "-lmpiemu-selectors",
-                    "-lmpiemu-colls", "-lmpiemu-transport", "-lmpiemu-platform", "-lmpiemu-base", "-lfmt"});
+    command.insert(command.end(), {"-L" + installed_path("lib"), "-Wl,-rpath," + installed_path("lib"),
+                                   "-lmpiemu-observe", "-lmpiemu-compute", "-lmpiemu-selectors", "-lmpiemu-colls",
+                                   "-lmpiemu-transport", "-lmpiemu-platform", "-lmpiemu-base", "-lfmt"});
     become(command);
     throw Error("cannot run the compiler c++: {}", std::strerror(errno));
   }
@@ -39,7 +46,8 @@ class Plugin : public Command {
   Words sources_;
 };
 
-const Registration<Plugin> registration("plugin", "Build your own protocol model, algorithm or selector for --plugin");
+const Registration<Plugin> registration("plugin",
+                                        "Build a model, algorithm, selector or observer of your own for --plugin");
 
 }  // namespace
 }  // namespace mpiemu::cli

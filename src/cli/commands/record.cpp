@@ -4,10 +4,10 @@
 
 #include "base/files.hpp"
 #include "base/installation.hpp"
+#include "base/process.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "launch/executable.hpp"
-#include "launch/process.hpp"
 #include "launch/real_mpi.hpp"
 
 namespace mpiemu::cli {
@@ -52,15 +52,15 @@ class Record : public Command {
     if (fs::equivalent(fs::canonical(launcher).parent_path(), installed_path("bin"))) {
       command_.insert(command_.begin() + (launcher.filename() == "mpiemu" && command_.size() > 1 ? 2 : 1),
                       {"--record", folder_});
-      return status_of(launch::run_process({launcher, command_, process_environment()}));
+      return status_of(run_process({launcher, command_, process_environment()}));
     }
 
     const Workshop workshop(folder_);
-    launch::Process process{launcher, command_, process_environment()};
+    Process process{launcher, command_, process_environment()};
     build_recorder(launcher, workshop.path / "mpiemu-recorder.so");
-    launch::preload(process.environment, workshop.path, "mpiemu-recorder.so");
+    preload(process.environment, workshop.path, "mpiemu-recorder.so");
     process.environment["MPIEMU_TRACE"] = workshop.path / "trace";
-    const int status = status_of(launch::run_process(process));
+    const int status = status_of(run_process(process));
     if (!fs::exists(workshop.path / "trace/traces.def")) {
       throw Error(
           "no trace was written: the command ended with status {} before its ranks had called MPI_Finalize from C",

@@ -38,7 +38,7 @@ class Replay : public Command {
     if (!trace->has_durations) request_.job.machine.host_flops = flops_;
     request_.job.shows_progress = !request_.quiet && isatty(STDERR_FILENO) != 0;
     catch_interruption();
-    const trace::Result result = study::replay(request_.job, *trace).result;
+    const observe::Result result = study::replay(request_.job, *trace).result;
     if (!result.completed) fmt::print(stderr, "mpiemu: {}\n", result.failure);
     return report_on(result, request_);
   }

@@ -70,9 +70,9 @@ class Sweep : public Command {
     study::SweepOutputs outputs{plan_, study_.description.empty()
                                            ? std::filesystem::path(program_.front()).filename().string()
                                            : study_.description};
-    for (std::optional<trace::Result>& result : runner.results()) outputs.results.push_back(std::move(*result));
+    for (std::optional<observe::Result>& result : runner.results()) outputs.results.push_back(std::move(*result));
     write(outputs);
-    const auto failed = std::ranges::count(outputs.results, false, &trace::Result::completed);
+    const auto failed = std::ranges::count(outputs.results, false, &observe::Result::completed);
     if (folder_.empty() && (failed == 0 || failed == std::ssize(outputs.results))) runner.remove_folder();
     if (failed > 0) throw Error("{} of {} points failed", failed, plan_.size());
     return 0;

@@ -11,8 +11,8 @@
 namespace mpiemu::cli {
 namespace {
 
+using calibrate::Validation;
 using report::Chart;
-using study::Validation;
 using Json = nlohmann::ordered_json;
 
 std::string regret_text(const Validation::Regret& regret) {
@@ -56,7 +56,7 @@ Chart agreement_chart(const Validation& validation) {
 std::map<std::string, Chart> size_charts(const Validation& validation) {
   std::map<std::string, Chart> charts;
   for (const Validation::Point& point : validation.points) {
-    study::Setup family = point.setup;
+    calibrate::Setup family = point.setup;
     family.ranks.reset();
     family.distance.reset();
     const bool has_sizes = point.setup.benchmark() != "barrier";
@@ -132,8 +132,8 @@ class Validate : public Command {
         !machine.hostfile.empty()) {
       throw Error("a benchmark's placement goes in its labels, as in --as nodes=2,map-by=socket");
     }
-    const std::vector<study::Series> series = measured_.read(job_);
-    const Validation validation = study::validate(job_, series, report::Progress("validating").reporter());
+    const std::vector<calibrate::Series> series = measured_.read(job_);
+    const Validation validation = calibrate::validate(job_, series, report::Progress("validating").reporter());
     if (!json_file_.empty()) write_output(json_file_, json_of(validation, job_.machine.platform));
     if (!page_file_.empty()) write_output(page_file_, html_of(validation, job_.machine.platform));
     if (json_file_ != "-") {

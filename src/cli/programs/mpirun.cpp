@@ -1,10 +1,10 @@
 // mpirun and mpiexec: "mpiemu run", with the spellings of Open MPI and MPICH.
 #include <algorithm>
 
+#include "base/memory_file.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "cli/run_request.hpp"
-#include "launch/memory_file.hpp"
 
 namespace mpiemu::cli {
 namespace {
@@ -30,7 +30,7 @@ class Mpirun : public Command {
     if (hosts_.empty()) return run_and_report(request_);
 
     if (!request_.job.machine.hostfile.empty()) throw Error("give either a list of hosts or a host file, not both");
-    const launch::MemoryFile hostfile(hosts_);
+    const MemoryFile hostfile(hosts_);
     request_.job.machine.hostfile = hostfile.path();
     return run_and_report(request_);
   }
@@ -79,12 +79,12 @@ class Mpirun : public Command {
     for (const std::string& name : flags) options.flag(name, [] {}, "");
     for (const std::string& name : with_value) options.value(name, "", [](const std::string&) {}, "");
 
-    const auto unheeded = [](const std::string& name) { warn(name + " has no counterpart here, and is ignored"); };
+    const auto ignored = [](const std::string& name) { warn(name + " has no counterpart here, and is ignored"); };
     for (const char* name : {"--tag-output", "--prepend-rank", "-l", "--timestamp-output"}) {
-      options.flag(name, [=] { unheeded(name); }, "");
+      options.flag(name, [=] { ignored(name); }, "");
     }
     for (const char* name : {"--rank-by", "--timeout"}) {
-      options.value(name, "", [=](const std::string&) { unheeded(name); }, "");
+      options.value(name, "", [=](const std::string&) { ignored(name); }, "");
     }
     options.footer("Options that only steer a real launcher, such as --bind-to and --allow-run-as-root, do nothing.");
   }

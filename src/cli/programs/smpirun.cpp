@@ -30,7 +30,7 @@ class Smpirun : public Command {
     options.value("--bandwidth", "RATE", set("network.bandwidth", "B/s"), "Of each link");
     options.value("--latency", "TIME", set("network.latency", "s"), "Of each link");
     declare_wrappers(options);
-    declare_unheeded(options);
+    declare_ignored(options);
   }
 
   int run() override {
@@ -50,7 +50,7 @@ class Smpirun : public Command {
     options.flag("--vgdb", [=] { wrap("valgrind --vgdb=yes --vgdb-error=0"); }, "Run in valgrind, for gdb");
   }
 
-  void declare_unheeded(Options& options) {
+  void declare_ignored(Options& options) {
     // These steer temporary files, of which there are none, or ask for what is so anyway.
     for (const char* name : {"--keep-temps", "--foreground", "--analyze"}) options.flag(name, [] {}, "");
     options.value("--tmpdir", "", [](const std::string&) {}, "");

@@ -5,17 +5,17 @@
 namespace mpiemu::mpi::api {
 namespace {
 
-const rank::Group& subgroup(Rank& self, const Comm& comm, MPI_Group handle) {
-  const rank::Group& group = self.group(handle);
-  for (int rank = 0; comm.id != rank::world_communicator && rank < group.size(); ++rank) {
+const port::Group& subgroup(Rank& self, const Comm& comm, MPI_Group handle) {
+  const port::Group& group = self.group(handle);
+  for (int rank = 0; comm.id != port::world_communicator && rank < group.size(); ++rank) {
     if (!comm.group.rank_of(group.world_rank(rank)))
       throw MpiError(MPI_ERR_GROUP, "the group is not part of the communicator");
   }
   return group;
 }
 
-MPI_Comm copy_of(Rank& self, const Comm& parent, rank::CommunicatorId id, MPI_Info info) {
-  MPI_Comm handle = self.add_comm(rank::Communicator{id, parent.group, parent.rank}, parent);
+MPI_Comm copy_of(Rank& self, const Comm& parent, port::CommunicatorId id, MPI_Info info) {
+  MPI_Comm handle = self.add_comm(port::Communicator{id, parent.group, parent.rank}, parent);
   Comm& copy = *self.comm(handle);
   copy.remote = parent.remote;
   copy.first_peer = parent.first_peer;
@@ -41,7 +41,7 @@ void Comm_dup(Rank& self, MPI_Comm comm, MPI_Comm* made) { Comm_dup_with_info(se
 void Comm_dup_with_info(Rank& self, MPI_Comm comm, MPI_Info info, MPI_Comm* made) {
   const Comm& parent = *self.comm(comm);
   out(made) = MPI_COMM_NULL;
-  *made = copy_of(self, parent, self.port.duplicate(parent.id).id, info);
+  *made = copy_of(self, parent, self.port.ask(port::Duplicate{parent.id}).id, info);
 }
 
 void Comm_idup(Rank& self, MPI_Comm comm, MPI_Comm* made, MPI_Request* request) {
@@ -53,7 +53,7 @@ void Comm_idup_with_info(Rank& self, MPI_Comm comm, MPI_Info info, MPI_Comm* mad
   constexpr Blocks mask{.count = 256};
   const std::shared_ptr<Comm> parent = self.comm(comm);
   out(made) = MPI_COMM_NULL;
-  const rank::CommunicatorId id = self.port.twin(parent->id).id;
+  const port::CommunicatorId id = self.port.ask(port::Twin{parent->id}).id;
   auto staging = std::make_unique<Staging>();
   staging->call = {parent->id, {Collective::allreduce, mask, mask}};
   begin(self, {parent, Operation::Collective{}, std::move(staging)}, request);
@@ -64,7 +64,7 @@ void Comm_split(Rank& self, MPI_Comm comm, int colour, int key, MPI_Comm* made) 
   const Comm& parent = *self.comm(comm);
   if (colour != MPI_UNDEFINED) not_negative(colour, "the colour", MPI_ERR_ARG);
   out(made) = parent.is_inter() ? split_both_groups(self, parent, colour, key)
-                                : self.add_comm(self.port.split(parent.id, colour, key), parent);
+                                : self.add_comm(self.port.make(port::Split{parent.id, colour, key}), parent);
 }
 
 // The node is the only level of the hardware that a program can ask for.
@@ -80,18 +80,23 @@ void Comm_split_type(Rank& self, MPI_Comm comm, int kind, int key, MPI_Info info
 
 void Comm_create(Rank& self, MPI_Comm comm, MPI_Group group, MPI_Comm* made) {
   const Comm& parent = *self.comm(comm);
-  const rank::Group& members = subgroup(self, parent, group);
+  const port::Group& members = subgroup(self, parent, group);
   const std::optional<int> position = members.rank_of(self.port.identity().rank);
-  out(made) = parent.is_inter() ? split_both_groups(self, parent, position ? 0 : -1, position.value_or(0))
-                                : self.add_comm(self.port.create(parent.id, members), parent);
+  out(made) =
+      parent.is_inter()
+          ? split_both_groups(self, parent, position ? 0 : -1, position.value_or(0))
+          : self.add_comm(
+                self.port.make(port::Create{parent.id, position ? members.world_rank(0) : -1, position.value_or(0)}),
+                parent);
 }
 
 void Comm_create_group(Rank& self, MPI_Comm comm, MPI_Group group, int tag, MPI_Comm* made) {
   const Comm& parent = self.intra_comm(comm);
-  const rank::Group& members = subgroup(self, parent, group);
+  const port::Group& members = subgroup(self, parent, group);
   not_negative(tag, "the tag", MPI_ERR_TAG);
   const bool is_member = members.rank_of(self.port.identity().rank).has_value();
-  out(made) = is_member ? self.add_comm(self.port.create_among(parent.id, members, tag), parent) : MPI_COMM_NULL;
+  out(made) = is_member ? self.add_comm(self.port.make(port::CreateAmong{parent.id, tag, members.view()}), parent)
+                        : MPI_COMM_NULL;
 }
 
 void Comm_free(Rank& self, MPI_Comm* comm) {
@@ -106,7 +111,7 @@ void Comm_get_name(Rank& self, MPI_Comm comm, char* name, int* length) {
 void Comm_set_name(Rank& self, MPI_Comm handle, const char* name) {
   Comm& comm = *self.comm(handle);
   comm.name = &out(name);
-  self.port.set_name(comm.id, comm.name);
+  self.port.post(port::SetName{comm.id}, std::span<const char>(comm.name));
 }
 
 // The standard's assertions are kept and reported, and change nothing.
@@ -116,7 +121,7 @@ void Comm_set_info(Rank& self, MPI_Comm comm, MPI_Info info) {
   for (const auto& [key, value] : self.info(info)) {
     if (key.starts_with("mpi_assert_") && hint(hints, key) == nullptr) hints.emplace_back(key, value);
   }
-  heed(hints, self.info(info));
+  adopt_hints(hints, self.info(info));
 }
 
 void Comm_get_info(Rank& self, MPI_Comm comm, MPI_Info* info) { out(info) = self.add_info(self.comm(comm)->hints); }

@@ -11,7 +11,7 @@ void Init(Rank& self, int*, char***) {
   if (self.stage != Rank::Stage::before_init) self.port.fail(1, "MPI has been initialized before");
   self.stage = Rank::Stage::running;
   self.main_thread = pthread_self();
-  self.port.initialize();
+  self.port.post(port::Initialize{});
 }
 
 void Init_thread(Rank& self, int* argc, char*** argv, int required, int* provided) {
@@ -22,7 +22,7 @@ void Init_thread(Rank& self, int* argc, char*** argv, int required, int* provide
 
 void Finalize(Rank& self) {
   for (const MPI_Comm comm : {MPI_COMM_SELF, MPI_COMM_WORLD}) delete_attributes(self.comm(comm)->attributes, comm);
-  self.port.finalize();
+  self.port.ask(port::Finalize{});
   reap_orphans(self);
   self.stage = Rank::Stage::finalized;
 }
@@ -45,7 +45,7 @@ void Get_library_version(Rank&, char* text, int* length) {
 }
 
 void Get_processor_name(Rank& self, char* name, int* length) {
-  copy_text(self.port.identity().node_name, name, MPI_MAX_PROCESSOR_NAME, length);
+  copy_text(self.port.node_name(), name, MPI_MAX_PROCESSOR_NAME, length);
 }
 
 double Wtime(Rank& self) { return to_seconds(self.port.now()); }

@@ -50,7 +50,7 @@ void File_open(Rank& self, MPI_Comm comm, const char* name, int mode, MPI_Info i
   const auto file = std::make_shared<File>(self, comm, host_path(&out(name)), mode);
   file->errhandler = self.extras().no_file.errhandler;
   file->hints = {{"filename", name}, {"access_style", "random"}, {"collective_buffering", "false"}};
-  heed(file->hints, self.info(info));
+  adopt_hints(file->hints, self.info(info));
   file->handle = self.extras().files.add(file);
   *handle = File_f2c(self, file->handle);
 }
@@ -84,7 +84,7 @@ void File_preallocate(Rank& self, MPI_File handle, MPI_Offset size) {
 void File_get_size(Rank& self, MPI_File file, MPI_Offset* size) { out(size) = self.file(file).size(); }
 void File_get_group(Rank& self, MPI_File file, MPI_Group* group) { Comm_group(self, self.file(file).comm, group); }
 void File_get_amode(Rank& self, MPI_File file, int* mode) { out(mode) = self.file(file).mode; }
-void File_set_info(Rank& self, MPI_File file, MPI_Info info) { heed(self.file(file).hints, self.info(info)); }
+void File_set_info(Rank& self, MPI_File file, MPI_Info info) { adopt_hints(self.file(file).hints, self.info(info)); }
 void File_get_info(Rank& self, MPI_File file, MPI_Info* info) { out(info) = self.add_info(self.file(file).hints); }
 
 // Ranks run one at a time, so every access is atomic and at once visible.
@@ -108,7 +108,7 @@ void File_set_view(Rank& self, MPI_File handle, MPI_Offset start, MPI_Datatype i
     throw MpiError(MPI_ERR_IO, "a view for writing may not overlap itself");
   file.view = std::move(view);
   file.position = 0;
-  heed(file.hints, self.info(info));
+  adopt_hints(file.hints, self.info(info));
   once(self, file, [&] { file.set_shared(0); });
 }
 
@@ -154,7 +154,7 @@ void File_get_position_shared(Rank& self, MPI_File file, MPI_Offset* position) {
 
 void File_get_byte_offset(Rank& self, MPI_File file, MPI_Offset position, MPI_Offset* offset) {
   const View& view = self.file(file).view;
-  const std::vector<rank::Run> runs = view.runs(not_negative(position, "the offset", MPI_ERR_ARG), 1);
+  const std::vector<port::Segment> runs = view.runs(not_negative(position, "the offset", MPI_ERR_ARG), 1);
   out(offset) = runs.empty() ? view.displacement : runs[0].offset;
 }
 

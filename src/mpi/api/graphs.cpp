@@ -28,7 +28,7 @@ void copy_what_fits(std::span<const int> values, int* target, int capacity) {
 }
 
 MPI_Comm with_neighbourhood(Rank& self, const Comm& parent, Neighbourhood own) {
-  const MPI_Comm made = self.add_comm(self.port.duplicate(parent.id), parent);
+  const MPI_Comm made = self.add_comm(self.port.make(port::Duplicate{parent.id}), parent);
   self.comm(made)->topology = std::make_shared<Topology>(std::move(own));
   return made;
 }

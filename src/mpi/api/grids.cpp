@@ -92,9 +92,10 @@ void Cart_create(Rank& self, MPI_Comm comm, int axes, const int dimensions[], co
       ranks_in_grid(array(dimensions, not_negative(axes, "the number of dimensions", MPI_ERR_DIMS)), parent.size());
   Grid grid{{dimensions, dimensions + axes}};
   for (const int period : array(periods, axes)) grid.periods.push_back(period != 0 ? 1 : 0);
-  out(made) = self.add_comm(ranks == parent.size() ? self.port.duplicate(parent.id)
-                                                   : self.port.split(parent.id, parent.rank < ranks ? 0 : -1, 0),
-                            parent);
+  out(made) =
+      self.add_comm(ranks == parent.size() ? self.port.make(port::Duplicate{parent.id})
+                                           : self.port.make(port::Split{parent.id, parent.rank < ranks ? 0 : -1, 0}),
+                    parent);
   if (*made != MPI_COMM_NULL) self.comm(*made)->topology = std::make_shared<Topology>(std::move(grid));
 }
 

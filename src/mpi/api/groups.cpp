@@ -5,7 +5,7 @@
 namespace mpiemu::mpi::api {
 namespace {
 
-using rank::Group;
+using port::Group;
 
 int valid_rank(const Group& group, Count rank) {
   if (rank < 0 || rank >= group.size())

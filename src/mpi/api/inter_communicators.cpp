@@ -35,13 +35,13 @@ void Intercomm_create(Rank& self, MPI_Comm comm, int leader, MPI_Comm bridge, in
     return theirs;
   };
   const std::vector<int> size_and_tag = learn({local.size(), tag}, 2);
-  const rank::Group remote = rank::Group::of(learn(members_of(local.group), size_and_tag[0]));
-  out(made) = join_groups(self, local.group, remote, rank::world_communicator, size_and_tag[1], local);
+  const port::Group remote = port::Group::of(learn(members_of(local.group), size_and_tag[0]));
+  out(made) = join_groups(self, local.group, remote, port::world_communicator, size_and_tag[1], local);
 }
 
 void Intercomm_merge(Rank& self, MPI_Comm comm, int high, MPI_Comm* made) {
   const Comm& parent = inter_comm(self, comm);
-  out(made) = self.add_comm(self.port.split(parent.id, 0, high != 0 ? 1 : 0), parent);
+  out(made) = self.add_comm(self.port.make(port::Split{parent.id, 0, high != 0 ? 1 : 0}), parent);
 }
 
 void Comm_create_from_group(Rank& self, MPI_Group group, const char* tag, MPI_Info, MPI_Errhandler handler,
@@ -57,7 +57,7 @@ void Intercomm_create_from_groups(Rank& self, MPI_Group local, int, MPI_Group re
   if (local == MPI_GROUP_EMPTY || remote == MPI_GROUP_EMPTY) return;
   if (!self.group(local).rank_of(self.port.identity().rank))
     throw MpiError(MPI_ERR_GROUP, "this rank is not in the local group");
-  *made = join_groups(self, self.group(local), self.group(remote), rank::world_communicator, tag_for(tag),
+  *made = join_groups(self, self.group(local), self.group(remote), port::world_communicator, tag_for(tag),
                       {.errhandler = self.errhandler(handler)});
 }
 

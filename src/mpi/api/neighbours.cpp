@@ -37,7 +37,7 @@ Operation exchanging(Rank& self, MPI_Comm handle, Outgoing outgoing, Incoming in
   constexpr int directions = 256;
   const int call = comm->neighbour_calls = (comm->neighbour_calls + 1) % (INT32_MAX / directions);
   const auto peer = [&](int rank, int direction) {
-    return Peer{comm, rank, call * directions + (is_grid ? direction % directions : 0), rank::Topic::neighbours};
+    return Peer{comm, rank, call * directions + (is_grid ? direction % directions : 0), port::Topic::neighbours};
   };
   std::vector<Operation> parts;
   for (int at = 0; const Items& block : incoming(std::ssize(around.sources))) {

@@ -28,11 +28,11 @@ void access(Rank& self, std::optional<Items> data, std::optional<Items> result, 
     throw MpiError(MPI_ERR_TRUNCATE, "{} bytes do not fit in {}", bytes, bytes > room ? room : result->bytes());
   }
   auto staging = std::make_unique<Staging>();
-  rank::errand::Access asked{.target = target.rank,
-                             .kind = op == MPI_NO_OP ? Kind::read : (op == MPI_REPLACE ? Kind::replace : Kind::combine),
-                             .displacement = target.displacement,
-                             .bytes = bytes,
-                             .packed = data && !data->is_contiguous()};
+  port::Access asked{.target = target.rank,
+                     .kind = op == MPI_NO_OP ? Kind::read : (op == MPI_REPLACE ? Kind::replace : Kind::combine),
+                     .displacement = target.displacement,
+                     .bytes = bytes,
+                     .packed = data && !data->is_contiguous()};
   if (asked.kind == Kind::combine) {
     set_reduction(self, op, target.type, *staging);
     if (staging->call.arguments.user_operation) throw MpiError(MPI_ERR_OP, "a window takes only MPI's own operations");
@@ -109,10 +109,16 @@ void Compare_and_swap(Rank& self, const void* data, const void* expected, void* 
   if (rank == MPI_PROC_NULL) return;
   auto staging = std::make_unique<Staging>();
   std::byte* const both = staging->allocate(2 * size);
-  staging->add({self, expected, 1, type}, both, Use::read);
-  staging->add({self, data, 1, type}, both + size, Use::read);
+  staging->add({self, data, 1, type}, both, Use::read);
+  staging->add({self, expected, 1, type}, both + size, Use::read);
   const auto answer = reinterpret_cast<Address>(staging->stage(before, Use::written));
-  window.start({0, rank, Kind::swap_if_equal, displacement, size, reinterpret_cast<Address>(both), answer},
+  window.start({.target = rank,
+                .kind = Kind::swap_if_equal,
+                .displacement = displacement,
+                .bytes = size,
+                .data = reinterpret_cast<Address>(both),
+                .expected = reinterpret_cast<Address>(both + size),
+                .result = answer},
                (*before.type)->runs(1, size), std::move(staging));
 }
 

@@ -32,7 +32,7 @@ void Reduce_local(Rank& self, const void* input, void* output, Count count, MPI_
   std::byte* const inout = staging.allocate(bytes);
   type.pack(input, count, in);
   type.pack(output, count, inout);
-  rank::apply(staging.call.reduction, in, inout, bytes);
+  port::apply(staging.call.reduction, in, inout, bytes);
   type.unpack(inout, bytes, output, right.count);
 }
 

@@ -15,7 +15,7 @@ class Partitioned final : public Activity {
     unready_ = sends_ ? std::ssize(is_ready_) : 0;
     if (unready_ == 0) whole_.start(self, false);
   }
-  void add_pending(const Rank& self, std::vector<rank::RequestId>& requests) const override {
+  void add_pending(const Rank& self, std::vector<port::RequestId>& requests) const override {
     whole_.add_pending(self, requests);
   }
   bool is_complete(const Rank& self) const override { return unready_ == 0 && whole_.is_complete(self); }
@@ -54,7 +54,7 @@ void make(Rank& self, bool sends, const void* buffer, int partitions, Count coun
   const int tag = not_negative(peer.tag, "the tag", MPI_ERR_TAG);
   const unsigned earlier = self.extras().partitioned[{peer.comm->id, peer.rank, tag, sends}]++;
   peer.tag = static_cast<int>((tag + earlier * 0x9E3779B1) & INT32_MAX);
-  peer.topic = rank::Topic::partitions;
+  peer.topic = port::Topic::partitions;
   const Items items(self, buffer, not_negative(partitions, "the number of partitions") * count, type);
   Operation whole = sends ? sending(items, peer) : receiving(items, peer);
   keep(self, {peer.comm, std::make_shared<Partitioned>(std::move(whole), partitions, sends, tag)}, request);

@@ -4,15 +4,15 @@
 namespace mpiemu::mpi::api {
 namespace {
 
-using enum rank::SendMode;
+using enum port::SendMode;
 
 Operation receiving_claimed(Rank& self, const Items& items, MPI_Message* message) {
   if (out(message) == MPI_MESSAGE_NO_PROC) {
     *message = MPI_MESSAGE_NULL;
     return {};
   }
-  const auto [comm, status] = *self.extras().messages.take(*message);
-  return receiving(items, {comm, status.source, status.tag}, status.claim);
+  const auto [comm, status, claim] = *self.extras().messages.take(*message);
+  return receiving(items, {comm, status.source, status.tag}, claim);
 }
 
 void exchange(Rank& self, Operation outgoing, Operation incoming, MPI_Status* status) {
@@ -21,7 +21,7 @@ void exchange(Rank& self, Operation outgoing, Operation incoming, MPI_Status* st
   self.awaited.clear();
   incoming.add_pending(self, self.awaited);
   outgoing.add_pending(self, self.awaited);
-  await(self, rank::Need::all, rank::Patience::block);
+  await(self, port::Need::all, port::WaitMode::block);
   outgoing.finish(self, MPI_STATUS_IGNORE);
   incoming.finish(self, status);
 }
@@ -34,20 +34,21 @@ void exchange(Rank& self, Operation outgoing, Operation incoming, MPI_Request* r
 }
 
 // With `message`, it claims what it finds.
-bool probe(Rank& self, const Peer& from, rank::Patience patience, MPI_Message* message, MPI_Status* status) {
-  const rank::Envelope envelope = envelope_of(from, true);
+bool probe(Rank& self, const Peer& from, port::WaitMode mode, MPI_Message* message, MPI_Status* status) {
+  const port::Envelope envelope = envelope_of(from, true);
   if (from.rank == MPI_PROC_NULL) {
     set_status(status, {.source = MPI_PROC_NULL});
     if (message != nullptr) *message = MPI_MESSAGE_NO_PROC;
     return true;
   }
-  std::optional<rank::Status> found = self.port.probe(envelope, patience, message != nullptr);
+  port::Probed probed = self.port.ask(port::Probe{envelope, mode, message != nullptr});
   if (message != nullptr) *message = MPI_MESSAGE_NULL;
-  if (!found) return false;
-  found->source -= from.comm->first_peer;
-  set_status(status, *found);
+  if (!probed.found) return false;
+  probed.status.source -= from.comm->first_peer;
+  set_status(status, probed.status);
   if (message != nullptr)
-    *message = self.extras().messages.add(std::make_shared<ClaimedMessage>(ClaimedMessage{from.comm, *found}));
+    *message = self.extras().messages.add(
+        std::make_shared<ClaimedMessage>(ClaimedMessage{from.comm, probed.status, probed.claim}));
   return true;
 }
 
@@ -114,19 +115,19 @@ EXCHANGE_CALLS(Sendrecv, Sendrecv_replace, MPI_Status)
 EXCHANGE_CALLS(Isendrecv, Isendrecv_replace, MPI_Request)
 
 void Probe(Rank& self, int source, int tag, MPI_Comm comm, MPI_Status* status) {
-  probe(self, {self.comm(comm), source, tag}, rank::Patience::block, nullptr, status);
+  probe(self, {self.comm(comm), source, tag}, port::WaitMode::block, nullptr, status);
 }
 
 void Iprobe(Rank& self, int source, int tag, MPI_Comm comm, int* flag, MPI_Status* status) {
-  out(flag) = probe(self, {self.comm(comm), source, tag}, rank::Patience::poll, nullptr, status) ? 1 : 0;
+  out(flag) = probe(self, {self.comm(comm), source, tag}, port::WaitMode::poll, nullptr, status) ? 1 : 0;
 }
 
 void Mprobe(Rank& self, int source, int tag, MPI_Comm comm, MPI_Message* message, MPI_Status* status) {
-  probe(self, {self.comm(comm), source, tag}, rank::Patience::block, &out(message), status);
+  probe(self, {self.comm(comm), source, tag}, port::WaitMode::block, &out(message), status);
 }
 
 void Improbe(Rank& self, int source, int tag, MPI_Comm comm, int* flag, MPI_Message* message, MPI_Status* status) {
-  out(flag) = probe(self, {self.comm(comm), source, tag}, rank::Patience::poll, &out(message), status) ? 1 : 0;
+  out(flag) = probe(self, {self.comm(comm), source, tag}, port::WaitMode::poll, &out(message), status) ? 1 : 0;
 }
 
 void Buffer_attach(Rank& self, void* buffer, Count size) {
@@ -141,7 +142,7 @@ void Buffer_detach(Rank& self, void* buffer, Tally size) {
   for (const auto& orphan : self.orphans) {
     if (orphan->is_buffered_send()) orphan->add_pending(self, self.awaited);
   }
-  await(self, rank::Need::all, rank::Patience::block);
+  await(self, port::Need::all, port::WaitMode::block);
   out(static_cast<void**>(buffer)) = std::exchange(self.extras().attached_buffer, nullptr);
   size.set(std::exchange(self.extras().attached_size, 0));
 }

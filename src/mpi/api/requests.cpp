@@ -6,8 +6,8 @@
 namespace mpiemu::mpi::api {
 namespace {
 
-using rank::Need;
-using rank::Patience;
+using port::Need;
+using port::WaitMode;
 
 // Null for a null or an inactive request.
 Operation* active(const Rank& self, MPI_Request request) {
@@ -21,11 +21,21 @@ void set_empty(MPI_Status* status) {
   if (status != MPI_STATUS_IGNORE && status != nullptr) status->MPI_ERROR = MPI_SUCCESS;
 }
 
+// Other ranks have had the cache during a wait. Asked for together, the operations come back side by side.
+void prefetch(const Rank& self, std::span<const MPI_Request> requests) {
+  constexpr std::size_t most = 32;
+  for (const MPI_Request request : requests.first(std::min(requests.size(), most))) {
+    if (!self.requests.has(request)) continue;
+    const auto* const operation = reinterpret_cast<const std::byte*>(self.requests[request].get());
+    for (std::size_t line = 0; line < sizeof(Operation); line += 64) __builtin_prefetch(operation + line);
+  }
+}
+
 enum class Found : std::uint8_t { nothing_active, nothing_yet, enough };
 
 // An operation may have several parts, of which any may end a wait, or none, if the program itself completes it.
-Found await(Rank& self, std::span<const MPI_Request> requests, Need need, Patience patience) {
-  for (bool has_polled = false;; has_polled = patience == Patience::poll) {
+Found await(Rank& self, std::span<const MPI_Request> requests, Need need, WaitMode mode) {
+  for (bool has_polled = false;; has_polled = mode == WaitMode::poll) {
     self.awaited.clear();
     int complete = 0;
     int incomplete = 0;
@@ -39,9 +49,10 @@ Found await(Rank& self, std::span<const MPI_Request> requests, Need need, Patien
     if (complete + incomplete == 0) return Found::nothing_active;
     if (need == Need::any ? complete > 0 : incomplete == 0) return Found::enough;
     if (has_polled) return Found::nothing_yet;
-    if (self.awaited.empty() && patience == Patience::block)
+    if (self.awaited.empty() && mode == WaitMode::block)
       self.port.fail(1, "it waits for a request that only it can complete");
-    if (!mpi::await(self, need, patience)) return Found::nothing_yet;
+    if (!mpi::await(self, need, mode)) return Found::nothing_yet;
+    prefetch(self, requests);
   }
 }
 
@@ -93,17 +104,17 @@ bool is_ready(const Rank& self, MPI_Request request) {
   return operation != nullptr && operation->is_complete(self);
 }
 
-bool complete_all(Rank& self, std::span<MPI_Request> requests, Patience patience, MPI_Status* statuses) {
-  if (await(self, requests, Need::all, patience) == Found::nothing_yet) return false;
+bool complete_all(Rank& self, std::span<MPI_Request> requests, WaitMode mode, MPI_Status* statuses) {
+  if (await(self, requests, Need::all, mode) == Found::nothing_yet) return false;
   Batch batch(self, statuses);
   for (MPI_Request& request : requests) batch.add(request);
   batch.report();
   return true;
 }
 
-void complete_any(Rank& self, std::span<MPI_Request> requests, Patience patience, int& index, int& flag,
+void complete_any(Rank& self, std::span<MPI_Request> requests, WaitMode mode, int& index, int& flag,
                   MPI_Status* status) {
-  const Found found = await(self, requests, Need::any, patience);
+  const Found found = await(self, requests, Need::any, mode);
   index = MPI_UNDEFINED;
   flag = found == Found::nothing_yet ? 0 : 1;
   if (found == Found::nothing_active) set_empty(status);
@@ -113,10 +124,10 @@ void complete_any(Rank& self, std::span<MPI_Request> requests, Patience patience
   finish(self, requests[index], status);
 }
 
-void complete_some(Rank& self, std::span<MPI_Request> requests, Patience patience, int& count, int* indices,
+void complete_some(Rank& self, std::span<MPI_Request> requests, WaitMode mode, int& count, int* indices,
                    MPI_Status* statuses) {
   count = MPI_UNDEFINED;
-  if (await(self, requests, Need::any, patience) == Found::nothing_active) return;
+  if (await(self, requests, Need::any, mode) == Found::nothing_active) return;
   Batch batch(self, statuses);
   for (int index = 0; index < std::ssize(requests); ++index) {
     if (!is_ready(self, requests[index])) continue;
@@ -141,32 +152,32 @@ void Test(Rank& self, MPI_Request* request, int* flag, MPI_Status* status) {
 
 void Waitany(Rank& self, int count, MPI_Request requests[], int* index, MPI_Status* status) {
   int flag = 0;
-  complete_any(self, array(requests, count), Patience::block, out(index), flag, status);
+  complete_any(self, array(requests, count), WaitMode::block, out(index), flag, status);
 }
 
 void Testany(Rank& self, int count, MPI_Request requests[], int* index, int* flag, MPI_Status* status) {
-  complete_any(self, array(requests, count), Patience::poll, out(index), out(flag), status);
+  complete_any(self, array(requests, count), WaitMode::poll, out(index), out(flag), status);
 }
 
 void Waitall(Rank& self, int count, MPI_Request requests[], MPI_Status statuses[]) {
-  complete_all(self, array(requests, count), Patience::block, statuses);
+  complete_all(self, array(requests, count), WaitMode::block, statuses);
 }
 
 void Testall(Rank& self, int count, MPI_Request requests[], int* flag, MPI_Status statuses[]) {
   out(flag) = 1;  // it stays so if a request failed
-  *flag = complete_all(self, array(requests, count), Patience::poll, statuses) ? 1 : 0;
+  *flag = complete_all(self, array(requests, count), WaitMode::poll, statuses) ? 1 : 0;
 }
 
 void Waitsome(Rank& self, int count, MPI_Request requests[], int* done, int indices[], MPI_Status statuses[]) {
-  complete_some(self, array(requests, count), Patience::block, out(done), indices, statuses);
+  complete_some(self, array(requests, count), WaitMode::block, out(done), indices, statuses);
 }
 
 void Testsome(Rank& self, int count, MPI_Request requests[], int* done, int indices[], MPI_Status statuses[]) {
-  complete_some(self, array(requests, count), Patience::poll, out(done), indices, statuses);
+  complete_some(self, array(requests, count), WaitMode::poll, out(done), indices, statuses);
 }
 
 void Request_get_status(Rank& self, MPI_Request request, int* flag, MPI_Status* status) {
-  const Found found = await(self, {&request, 1}, Need::any, Patience::poll);
+  const Found found = await(self, {&request, 1}, Need::any, WaitMode::poll);
   out(flag) = found == Found::nothing_yet ? 0 : 1;
   if (found == Found::nothing_active) set_empty(status);
   if (found == Found::enough) self.requests[request]->conclude(self, status);

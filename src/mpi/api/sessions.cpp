@@ -12,7 +12,7 @@ constexpr std::array<std::string_view, 2> process_sets = {"mpi://WORLD", "mpi://
 
 Labelled& session_of(Rank& self, MPI_Session session) { return *self.extras().sessions[session]; }
 
-const rank::Group& members_of(Rank& self, MPI_Session session, std::string_view set) {
+const port::Group& members_of(Rank& self, MPI_Session session, std::string_view set) {
   session_of(self, session);
   const bool is_world = boost::iequals(set, process_sets[0]);
   if (!is_world && !boost::iequals(set, process_sets[1]))
@@ -34,7 +34,7 @@ void Session_finalize(Rank& self, MPI_Session* session) {
   if (--self.open_sessions > 0 || self.stage == Rank::Stage::running) return;
   self.awaited.clear();
   for (const auto& orphan : self.orphans) orphan->add_pending(self, self.awaited);
-  await(self, rank::Need::all, rank::Patience::block);
+  await(self, port::Need::all, port::WaitMode::block);
 }
 
 void Session_get_info(Rank& self, MPI_Session session, MPI_Info* info) {

@@ -15,14 +15,15 @@ Window::Memory memory_of(void* base, MPI_Aint size, Count unit, int flavour) {
 
 Window& make(Rank& self, const Window::Memory& memory, MPI_Info info, MPI_Comm comm, MPI_Win* handle) {
   const Comm& parent = self.intra_comm(comm);
-  const auto window = std::make_shared<Window>(self, self.add_comm(self.port.duplicate(parent.id), {}), memory);
+  const auto window =
+      std::make_shared<Window>(self, self.add_comm(self.port.make(port::Duplicate{parent.id}), {}), memory);
   window->hints = {{"no_locks", "false"},
                    {"accumulate_ordering", "rar,raw,war,waw"},
                    {"accumulate_ops", "same_op_no_op"},
                    {"same_size", "false"},
                    {"same_disp_unit", "false"},
                    {"alloc_shared_noncontig", "false"}};
-  heed(window->hints, self.info(info));
+  adopt_hints(window->hints, self.info(info));
   out(handle) = window->handle = self.extras().windows.add(window);
   return *window;
 }
@@ -103,7 +104,9 @@ void Win_free(Rank& self, MPI_Win* handle) {
 void Win_get_group(Rank& self, MPI_Win window, MPI_Group* group) {
   out(group) = self.add_group(self.window(window).comm().group);
 }
-void Win_set_info(Rank& self, MPI_Win window, MPI_Info info) { heed(self.window(window).hints, self.info(info)); }
+void Win_set_info(Rank& self, MPI_Win window, MPI_Info info) {
+  adopt_hints(self.window(window).hints, self.info(info));
+}
 void Win_get_info(Rank& self, MPI_Win window, MPI_Info* info) { out(info) = self.add_info(self.window(window).hints); }
 void Win_set_name(Rank& self, MPI_Win window, const char* name) { self.window(window).name = &out(name); }
 
@@ -127,9 +130,9 @@ void Win_start(Rank& self, MPI_Group group, int assertion, MPI_Win window) {
   self.window(window).start_epoch(self.group(group), assertion);
 }
 void Win_complete(Rank& self, MPI_Win window) { self.window(window).complete_epoch(); }
-void Win_wait(Rank& self, MPI_Win window) { self.window(window).end_exposure(rank::Patience::block); }
+void Win_wait(Rank& self, MPI_Win window) { self.window(window).end_exposure(port::WaitMode::block); }
 void Win_test(Rank& self, MPI_Win window, int* flag) {
-  out(flag) = self.window(window).end_exposure(rank::Patience::poll) ? 1 : 0;
+  out(flag) = self.window(window).end_exposure(port::WaitMode::poll) ? 1 : 0;
 }
 
 void Win_lock(Rank& self, int kind, int rank, int assertion, MPI_Win window) {

@@ -63,10 +63,10 @@ def entry_points(functions: list[Function], part: int, parts: int) -> str:
     """Every `parts`th function, so that several files compile side by side."""
     constructors = {function.name for function in functions if function.kind == "constructor"}
     text = (f'// {NOTICE}\n#include "mpi/api.h"\n#include "mpi/entry.hpp"\n\n'
-            'using namespace mpiemu::mpi;\nusing mpiemu::rank::Function;\n\nextern "C" {\n\n')
+            'using namespace mpiemu::mpi;\nusing mpiemu::FunctionId;\n\nextern "C" {\n\n')
     for number, function in list(enumerate(functions))[part::parts]:
         name = f"MPI_{function.name}"
-        text += (f"{signature(function, 'PMPI')} {{\n  static constexpr Function function{{{number}, \"{name}\"}};\n"
-                 f"  Entry entry(function, __builtin_return_address(0));\n  {body(function, constructors)}\n}}\n"
+        text += (f"{signature(function, 'PMPI')} {{\n"
+                 f"  Entry entry(FunctionId{{{number}}}, __builtin_return_address(0));\n  {body(function, constructors)}\n}}\n"
                  f'[[gnu::weak, gnu::alias("P{name}")]] decltype(P{name}) {name};\n\n')
     return text + "}\n"

@@ -1,4 +1,4 @@
-"""usage: generate.py FOLDER_OF_THE_TABLE BUILD_FOLDER"""
+"""usage: generate.py SOURCE_FOLDER BUILD_FOLDER, with base/generate on the PYTHONPATH"""
 
 import sys
 from itertools import groupby
@@ -23,8 +23,8 @@ def coverage(functions: list[table.Function]) -> str:
 
 
 def main(source: Path, build: Path) -> None:
-    functions = table.read(source / "functions.txt")
-    header = (source / "mpi.h").read_text()
+    functions = [each for each in table.read(source / "base/functions.txt") if each.kind != "device"]
+    header = (source / "mpi/mpi.h").read_text()
     outputs = {
         "include/mpi_functions.h": c_bindings.prototypes(functions),
         "include/mpif.h": fortran_modules.include_file(functions, header),

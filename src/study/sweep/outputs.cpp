@@ -27,12 +27,12 @@ Table::Row keys_of(const SweepPlan& plan) {
 }
 
 Table table_of(const SweepOutputs& sweep) {
-  const auto first = std::ranges::find_if(sweep.results, &trace::Result::completed);
-  const bool all_ran = std::ranges::all_of(sweep.results, &trace::Result::completed);
+  const auto first = std::ranges::find_if(sweep.results, &observe::Result::completed);
+  const bool all_ran = std::ranges::all_of(sweep.results, &observe::Result::completed);
   Table table(keys_of(sweep.plan) + Table::Row{"predicted", "against the first", "in MPI"} +
               Table::Row(all_ran ? 0 : 1, "failure"));
   for (std::size_t point = 0; point < sweep.results.size(); ++point) {
-    const trace::Result& result = sweep.results[point];
+    const observe::Result& result = sweep.results[point];
     const auto ratio = [](Time part, Time whole) { return whole > Time{} ? to_seconds(part) / to_seconds(whole) : 1; };
     table.add(
         sweep.plan.values(point) +
@@ -50,7 +50,7 @@ Table table_of(const SweepOutputs& sweep) {
 Chart chart_along(const SweepOutputs& sweep, std::size_t along, bool as_speedup) {
   const std::vector<SweepPlan::Axis>& axes = sweep.plan.axes();
   const bool scales = axes[along].key == "np" || axes[along].key == "ranks" || axes[along].key == "nodes";
-  const double longest = to_seconds(std::ranges::max(sweep.results, {}, &trace::Result::predicted).predicted);
+  const double longest = to_seconds(std::ranges::max(sweep.results, {}, &observe::Result::predicted).predicted);
   const auto [unit, factor] = longest >= 1      ? std::pair("seconds", 1.0)
                               : longest >= 1e-3 ? std::pair("milliseconds", 1e3)
                                                 : std::pair("microseconds", 1e6);
@@ -102,7 +102,7 @@ std::string SweepOutputs::text() const { return table_of(*this).text(); }
 std::string SweepOutputs::csv() const {
   Table table(keys_of(plan) + Table::Row{"predicted_seconds", "compute_seconds", "mpi_seconds", "failure"});
   for (std::size_t point = 0; point < results.size(); ++point) {
-    const trace::Result& result = results[point];
+    const observe::Result& result = results[point];
     const auto seconds = [&](Time time) { return result.completed ? fmt::format("{}", to_seconds(time)) : ""; };
     table.add(plan.values(point) +
               Table::Row{seconds(result.predicted), seconds(result.compute), seconds(result.mpi), result.failure});

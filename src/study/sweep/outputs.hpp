@@ -1,7 +1,7 @@
 #pragma once
 
+#include "observe/result.hpp"
 #include "study/sweep/plan.hpp"
-#include "trace/result.hpp"
 
 namespace mpiemu::study {
 
@@ -9,7 +9,7 @@ namespace mpiemu::study {
 struct SweepOutputs {
   const SweepPlan& plan;
   std::string title;
-  std::vector<trace::Result> results;  // by point
+  std::vector<observe::Result> results;  // by point
 
   std::string text() const;
   std::string csv() const;

@@ -11,12 +11,15 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/memory_file.hpp"
 #include "base/parallel.hpp"
+#include "base/plugins.hpp"
 #include "launch/executable.hpp"
 #include "launch/handover.hpp"
-#include "launch/memory_file.hpp"
 #include "launch/program.hpp"
+#include "selectors/mca.hpp"
 #include "study/replay.hpp"
+#include "transport/protocol.hpp"
 
 namespace mpiemu::study {
 namespace {
@@ -65,11 +68,11 @@ std::string SweepRunner::signature() const {
   text += stamp_of(is_trace_ ? program_.front() : launch::find_executable(program_.front()));
   for (const std::string& file : {job_.machine.platform, job_.selector, job_.machine.hostfile, job_.compute_file})
     text += stamp_of(file);
+  for (const std::string& plugin : job_.plugins) load_plugin(plugin);
   Environment environment = job_.environment;
   environment.merge(process_environment());
   for (const auto& [name, value] : environment) {
-    const bool is_setting = name.starts_with("PAMID_") || name.starts_with("MP_") || name.starts_with("UCX_") ||
-                            name.starts_with("OMPI_MCA_");
+    const bool is_setting = transport::is_protocol_variable(name) || name.starts_with(selectors::Mca::prefix);
     if (is_setting || job_.environment.contains(name)) text += fmt::format("{}={}\n", name, value);
   }
   for (const SweepPlan::Axis& axis : plan_.axes()) {
@@ -81,13 +84,13 @@ std::string SweepRunner::signature() const {
 
 std::string SweepRunner::point_file(std::size_t point) const { return fmt::format("{}/point-{}.json", folder_, point); }
 
-std::optional<trace::Result> SweepRunner::result_of(std::size_t point) const {
+std::optional<observe::Result> SweepRunner::result_of(std::size_t point) const {
   return fs::exists(point_file(point)) ? std::optional(launch::decode_result(read_text_file(point_file(point))))
                                        : std::nullopt;
 }
 
-std::vector<std::optional<trace::Result>> SweepRunner::results() const {
-  std::vector<std::optional<trace::Result>> all(plan_.size());
+std::vector<std::optional<observe::Result>> SweepRunner::results() const {
+  std::vector<std::optional<observe::Result>> all(plan_.size());
   for (std::size_t point = 0; point < all.size(); ++point) all[point] = result_of(point);
   return all;
 }
@@ -96,14 +99,14 @@ void SweepRunner::remove_folder() const { fs::remove_all(folder_); }
 
 bool SweepRunner::reuses_compute() const { return !is_trace_ && job_.measure_compute && job_.compute_file.empty(); }
 
-trace::Result SweepRunner::run_once(const sim::Job& job) const {
-  const launch::MemoryFile complaints;
+observe::Result SweepRunner::run_once(const sim::Job& job) const {
+  const MemoryFile complaints;
   redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
   redirect(STDERR_FILENO, complaints.path(), O_WRONLY);
   sim::Job own = job;
   if (is_trace_) own.environment.merge(process_environment());
-  trace::Result result = is_trace_ ? replay(own, *trace::open_trace(program_.front(), 1)).result
-                                   : launch::run_program(own, program_, {.output = launch::Output::discarded});
+  observe::Result result = is_trace_ ? replay(own, *trace::open_trace(program_.front(), 1)).result
+                                     : launch::run_program(own, program_, {.output = Output::discarded});
   if (result.exit_status == 0) return result;
   const std::string said = read_text_file(complaints.path());
   constexpr std::string_view ours = "mpiemu: ";
@@ -131,7 +134,7 @@ sim::Job SweepRunner::with_compute(sim::Job job) const {
 void SweepRunner::run(Shard shard, int width, const OnProgress& on_progress) {
   std::vector<std::size_t> points;
   for (std::size_t point = shard.index; point < plan_.size(); point += shard.count) {
-    if (const std::optional<trace::Result> result = result_of(point); !result || !result->completed)
+    if (const std::optional<observe::Result> result = result_of(point); !result || !result->completed)
       points.push_back(point);
   }
   // Runs that share the computer would disturb each other's measurements.
@@ -153,7 +156,7 @@ void SweepRunner::run(Shard shard, int width, const OnProgress& on_progress) {
   run_in_parallel(points.size(), width, run_point, [&](std::size_t at, const TaskOutcome& outcome) {
     write_file(point_file(points[at]),
                outcome.failed
-                   ? launch::encode(trace::Result{.exit_status = 1, .completed = false, .failure = outcome.text})
+                   ? launch::encode(observe::Result{.exit_status = 1, .completed = false, .failure = outcome.text})
                    : outcome.text);
     on_progress(++done, points.size());
   });

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "observe/result.hpp"
 #include "study/collective_case.hpp"
 #include "study/sweep/plan.hpp"
-#include "trace/result.hpp"
 
 namespace mpiemu::study {
 
@@ -21,7 +21,7 @@ class SweepRunner {
   // The shard's points that have no result yet, or that failed. One that fails now is marked, and the others go on.
   void run(Shard shard, int width, const OnProgress& on_progress);
   // By point; nothing for one that has yet to run.
-  std::vector<std::optional<trace::Result>> results() const;
+  std::vector<std::optional<observe::Result>> results() const;
 
   const std::string& folder() const { return folder_; }
   void remove_folder() const;
@@ -29,10 +29,10 @@ class SweepRunner {
  private:
   std::string signature() const;
   std::string point_file(std::size_t point) const;
-  std::optional<trace::Result> result_of(std::size_t point) const;
+  std::optional<observe::Result> result_of(std::size_t point) const;
   bool reuses_compute() const;
   sim::Job with_compute(sim::Job job) const;
-  trace::Result run_once(const sim::Job& job) const;
+  observe::Result run_once(const sim::Job& job) const;
 
   const SweepPlan& plan_;
   sim::Job job_;

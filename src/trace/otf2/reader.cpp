@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/function.hpp"
 #include "trace/otf2/archive.hpp"
 
 namespace mpiemu::trace {
@@ -282,7 +283,7 @@ class Otf2Calls final : public RankCalls {
     // Score-P marks MPI_Init, MPI_Finalize and the freeing of handles like this, and they exchange nothing here.
     const bool is_known =
         operation == OTF2_COLLECTIVE_OP_CREATE_HANDLE || std::ranges::count(otf2_operations, operation) > 0;
-    if (is_known && (depth_ == 0 || !read_.back().call.name->starts_with("MPI_Init"))) {
+    if (is_known && (depth_ == 0 || !function_named(*read_.back().call.name).traits.starts)) {
       describe(add(Kind::collective), operation, communicator, root, sent, received);
     }
   }

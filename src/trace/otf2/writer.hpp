@@ -18,7 +18,6 @@ class Otf2Writer {
   ~Otf2Writer();
 
   // Numbers go on from 2, without gaps.
-  bool knows_communicator(int number) const { return communicators_.contains(number); }
   void add_communicator(int number, std::vector<int> members) { communicators_[number] = std::move(members); }
 
   void enter(int rank, Time time, const char* name);

@@ -59,7 +59,9 @@ class EagerRendezvous final : public Protocol {
 
 const RegisterProtocol registration({"eager_rendezvous",
                                      {{"eager_limit", "64KiB", "the largest message that is sent without a handshake"}},
-                                     make_protocol<EagerRendezvous>});
+                                     make_protocol<EagerRendezvous>,
+                                     {},
+                                     {{.key = "eager_limit", .offset = -1}}});
 
 }  // namespace
 }  // namespace mpiemu::transport

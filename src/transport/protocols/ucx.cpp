@@ -128,7 +128,9 @@ const RegisterProtocol registration(
       {"rndv_threshold", "8256", "from this size the receiver gets the data after the match"},
       {"blocking_rndv_threshold", "auto", "the same for blocking sends; auto is rndv_threshold"},
       {"registration", "0ns", "registering a buffer, or mapping it inside a node"}},
-     make_protocol<Ucx>});
+     make_protocol<Ucx>,
+     {"UCX_"},
+     {{"blocking_rndv_threshold", Limit::Sends::blocking}, {"rndv_threshold", Limit::Sends::non_blocking}}});
 
 }  // namespace
 }  // namespace mpiemu::transport

@@ -158,7 +158,9 @@ const RegisterProtocol registration(
       {"fbox_threshold", "16", "a fast box is made after this many sends to a peer"},
       {"fbox_max", "32", "the most fast boxes that one rank makes"},
       {"fbox_size", "4096", "the size of a fast box"}},
-     make_protocol<Ob1>});
+     make_protocol<Ob1>,
+     {"OMPI_MCA_btl_"},
+     {{.key = "eager_limit", .offset = header::largest - 1, .needs_measuring = true}}});
 
 }  // namespace
 }  // namespace mpiemu::transport::ob1

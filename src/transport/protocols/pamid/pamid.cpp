@@ -142,7 +142,9 @@ const RegisterProtocol registration(
       {"fragment_size", "auto", "eager data is copied in pieces of this size: 512 on bgq, otherwise 4096"},
       {"eager_setup", "0ns", "what an eager send costs more than an immediate one"},
       {"registration", "0ns", "registering a buffer for RDMA, on each side"}},
-     make_protocol<Pamid>});
+     make_protocol<Pamid>,
+     {"PAMID_", "MP_"},
+     {{"eager_limit"}, {"eager_limit_local"}}});
 
 }  // namespace
 }  // namespace mpiemu::transport::pamid

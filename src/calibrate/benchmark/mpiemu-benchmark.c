@@ -1,0 +1,271 @@
+/* Measures what "mpiemu calibrate" needs to know of a machine, and prints it as CSV.
+ *
+ *   mpicc -O2 mpiemu-benchmark.c -o mpiemu-benchmark
+ *   mpirun -np N --bind-to core ./mpiemu-benchmark > machine.csv
+ *
+ * Run it with a rank on every core of one or two nodes, filling one node first. It takes about half a minute. */
+#define _GNU_SOURCE
+#include <mpi.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WORLD MPI_COMM_WORLD
+enum { largest = 4 << 20, window = 64, batches = 9 };
+enum Distance { same_socket, same_node, other_node, anywhere };
+static const char* const distance_names[] = {"same_socket", "same_node", "other_node", ""};
+
+static int me, size, nodes;
+static char *out, *in;
+
+/* The ranks of the case in hand. Rank r of a pair's communicator has the partner r + ranks / 2. */
+static MPI_Comm comm;
+static int rank, ranks, partner;
+static double inside_send;
+
+static int ascending(const void* a, const void* b) {
+  return (*(const double*)a > *(const double*)b) - (*(const double*)a < *(const double*)b);
+}
+
+static void report(const char* name, enum Distance distance, int bytes, double seconds) {
+  if (me != 0) return;
+  printf("%s,%s,%d,%d,%d,%.4f\n", name, distance_names[distance], ranks,
+         distance == anywhere ? nodes : 1 + (distance == other_node), bytes, seconds * 1e6);
+  fflush(stdout);
+}
+
+/* Each turn returns the seconds that count, or 0 if all of its time does. */
+typedef double (*Turn)(int bytes);
+
+static double exchange(int bytes, const char* from, int mode) {
+  for (int sender = 0; sender < 2; sender++) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (rank != sender) MPI_Recv(in, bytes, MPI_BYTE, partner, 0, comm, MPI_STATUS_IGNORE);
+    if (rank == sender && mode == 'b') MPI_Send(from, bytes, MPI_BYTE, partner, 0, comm);
+    if (rank == sender && mode == 's') MPI_Ssend(from, bytes, MPI_BYTE, partner, 0, comm);
+    if (rank == sender && mode == 'i') {
+      MPI_Isend(from, bytes, MPI_BYTE, partner, 0, comm, &request);
+      MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+  }
+  return 0;
+}
+
+static double pingpong(int bytes) { return exchange(bytes, out, 'b'); }
+static double isend_pingpong(int bytes) { return exchange(bytes, out, 'i'); }
+static double ssend_pingpong(int bytes) { return exchange(bytes, out, 's'); }
+/* It returns the buffer just received, which no other core has in its cache. */
+static double fresh_pingpong(int bytes) { return exchange(bytes, in, 'b'); }
+
+static double send_call(int bytes) {
+  const double before = MPI_Wtime(), start = MPI_Wtime();
+  if (rank == 0) MPI_Send(out, bytes, MPI_BYTE, partner, 0, comm);
+  if (rank == 1) MPI_Recv(in, bytes, MPI_BYTE, partner, 0, comm, MPI_STATUS_IGNORE);
+  inside_send = MPI_Wtime() - start - (start - before); /* less what reading the clock takes */
+  if (rank == 0) MPI_Recv(in, 0, MPI_BYTE, partner, 0, comm, MPI_STATUS_IGNORE);
+  if (rank == 1) MPI_Send(out, 0, MPI_BYTE, partner, 0, comm);
+  return inside_send > 1e-9 ? inside_send : 1e-9;
+}
+
+static double stream(int bytes) {
+  MPI_Request requests[window];
+  const int sends = rank < ranks / 2;
+  for (int i = 0; i < window; i++) {
+    if (sends) MPI_Isend(out, bytes, MPI_BYTE, partner, 0, comm, &requests[i]);
+    if (!sends) MPI_Irecv(in, bytes, MPI_BYTE, partner, 0, comm, &requests[i]);
+  }
+  for (int i = 0; i < window; i++) MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+  if (sends) MPI_Recv(in, 4, MPI_BYTE, partner, 0, comm, MPI_STATUS_IGNORE);
+  if (!sends) MPI_Send(out, 4, MPI_BYTE, partner, 0, comm);
+  return 0;
+}
+
+static double sendrecv(int bytes) {
+  MPI_Sendrecv(out, bytes, MPI_BYTE, (rank + 1) % ranks, 0, in, bytes, MPI_BYTE, (rank + ranks - 1) % ranks, 0, comm,
+               MPI_STATUS_IGNORE);
+  return 0;
+}
+
+static double fan(int inward, int outward) {
+  MPI_Request* requests = malloc(2 * ranks * sizeof *requests);
+  int posted = 0;
+  MPI_Barrier(comm);
+  const double start = MPI_Wtime();
+  for (int peer = 1; peer < ranks && rank == 0; peer++) {
+    MPI_Irecv(in, inward, MPI_BYTE, peer, 0, comm, &requests[posted++]);
+    if (outward > 0) MPI_Isend(out, outward, MPI_BYTE, peer, 0, comm, &requests[posted++]);
+  }
+  while (posted > 0) MPI_Wait(&requests[--posted], MPI_STATUS_IGNORE);
+  if (rank > 0 && outward > 0) MPI_Recv(in, outward, MPI_BYTE, 0, 0, comm, MPI_STATUS_IGNORE);
+  if (rank > 0) MPI_Send(out, inward, MPI_BYTE, 0, 0, comm);
+  const double seconds = MPI_Wtime() - start;
+  free(requests);
+  return seconds;
+}
+
+static double many_to_one(int bytes) { return fan(bytes, 0); }
+static double one_to_many(int bytes) { return fan(0, bytes); }
+
+static double reduce_local(int bytes) {
+  MPI_Reduce_local(out, in, bytes / 8, MPI_DOUBLE, MPI_SUM);
+  return 0;
+}
+
+static double copy(int bytes) {
+  memcpy(in, out, bytes);
+  return 0;
+}
+
+/* A stencil over more memory than a core's own caches hold. As in a program, the slowest rank sets the pace. */
+static double compute(int bytes) {
+  const double* a = (const double*)out;
+  double* b = (double*)in;
+  for (int i = 1; i < bytes / 8 - 1; i++) b[i] = (a[i - 1] + a[i + 1] + 2 * b[i - 1]) * 0.25 + 1;
+  MPI_Barrier(comm);
+  return 0;
+}
+
+/* The median of several batches, so that a disturbance does not count. */
+static double time_of(Turn turn, int bytes, int turns) {
+  double seconds[batches];
+  for (int i = 0; i < turns; i++) turn(bytes);
+  for (int batch = 0; batch < batches; batch++) {
+    double counted = 0;
+    MPI_Barrier(comm);
+    const double start = MPI_Wtime();
+    for (int i = 0; i < turns; i++) counted += turn(bytes);
+    if (turn == stream && ranks > 2) MPI_Barrier(comm);
+    seconds[batch] = (counted > 0 ? counted : MPI_Wtime() - start) / turns;
+  }
+  qsort(seconds, batches, sizeof *seconds, ascending);
+  return seconds[batches / 2];
+}
+
+static void sweep(const char* name, Turn turn, enum Distance distance, int factor, int most, int messages) {
+  for (int bytes = factor == 2 ? 1 : 4; bytes <= most; bytes *= factor) {
+    const int turns = 2 + 4000000 / (bytes + 10000) / messages;
+    report(name, distance, bytes, time_of(turn, bytes, turns) / (turn == stream ? window : messages == 2 ? 2 : 1));
+  }
+}
+
+/* Whether a send completes while its receiver only polls for something else. */
+static int completes_early(int bytes, int blocking) {
+  const double mode = 0.01;
+  MPI_Request request = MPI_REQUEST_NULL;
+  int found = 0;
+  MPI_Barrier(comm);
+  const double start = MPI_Wtime();
+  if (rank == 0 && blocking) MPI_Send(out, bytes, MPI_BYTE, 1, 0, comm);
+  if (rank == 0 && !blocking) MPI_Isend(out, bytes, MPI_BYTE, 1, 0, comm, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  int early = MPI_Wtime() - start < 0.8 * mode;
+  while (rank == 1 && MPI_Wtime() - start < mode) MPI_Iprobe(0, 1, comm, &found, MPI_STATUS_IGNORE);
+  if (rank == 1) MPI_Recv(in, bytes, MPI_BYTE, 0, 0, comm, MPI_STATUS_IGNORE);
+  MPI_Bcast(&early, 1, MPI_INT, 0, comm);
+  return early;
+}
+
+static int eager_limit(int blocking) {
+  int early = 0, late = largest;
+  while (late - early > 1) {
+    const int middle = (early + late) / 2;
+    /* A disturbance can make a send look late, so it gets two tries. */
+    const int successes = completes_early(middle, blocking) + completes_early(middle, blocking);
+    *(successes > 0 ? &early : &late) = middle;
+  }
+  return early;
+}
+
+/* Makes `comm` of the ranks that take part, in the order of their keys. */
+static int gather_ranks(int takes_part, int key) {
+  if (comm != MPI_COMM_NULL) MPI_Comm_free(&comm);
+  MPI_Comm_split(WORLD, takes_part ? 0 : MPI_UNDEFINED, key, &comm);
+  if (!takes_part) return 0;
+  MPI_Comm_rank(comm, &rank);
+  MPI_Comm_size(comm, &ranks);
+  partner = (rank + ranks / 2) % ranks;
+  return 1;
+}
+
+static int my_socket(void) {
+  int socket = 0;
+#ifdef __linux__
+  char path[100];
+  snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/physical_package_id", sched_getcpu());
+  FILE* file = fopen(path, "r");
+  if (file != NULL && fscanf(file, "%d", &socket) != 1) socket = 0;
+  if (file != NULL) fclose(file);
+#endif
+  return socket;
+}
+
+/* Every rank's distance from rank 0. */
+static void find_distances(int* distances) {
+  char names[2][MPI_MAX_PROCESSOR_NAME] = {{0}};
+  int length = 0, sockets[2] = {my_socket(), my_socket()};
+  for (int i = 0; i < 2; i++) MPI_Get_processor_name(names[i], &length);
+  MPI_Bcast(names[0], MPI_MAX_PROCESSOR_NAME, MPI_CHAR, 0, WORLD);
+  MPI_Bcast(&sockets[0], 1, MPI_INT, 0, WORLD);
+  int mine = strcmp(names[0], names[1]) != 0 ? other_node : sockets[0] != sockets[1] ? same_node : same_socket;
+  MPI_Allgather(&mine, 1, MPI_INT, distances, 1, MPI_INT, WORLD);
+}
+
+static void measure_pairs(enum Distance distance, const int* distances) {
+  int first = 0, near = 0, far = 0, place = 0;
+  for (int other = size - 1; other > 0; other--) first = distances[other] == (int)distance ? other : first;
+  if (first == 0) return;
+  if (gather_ranks(me == 0 || me == first, me)) {
+    sweep("pingpong", pingpong, distance, 2, largest, 2);
+    sweep("isend_pingpong", isend_pingpong, distance, 4, largest, 2);
+    sweep("ssend_pingpong", ssend_pingpong, distance, 16, largest, 2);
+    sweep("fresh_pingpong", fresh_pingpong, distance, 4, largest, 2);
+    sweep("send_call", send_call, distance, 4, 1 << 16, 1);
+    sweep("stream", stream, distance, 4, 1 << 20, window);
+    report("eager_limit", distance, eager_limit(1), 1e-6);
+    report("isend_eager_limit", distance, eager_limit(0), 1e-6);
+  }
+  /* As many pairs as there are: within rank 0's socket, or from its socket or node to the others at this distance. */
+  for (int other = 0; other < size; other++) {
+    if (other == me) place = distances[me] == (int)distance ? far : near;
+    near += distances[other] < (int)distance;
+    far += distances[other] == (int)distance;
+  }
+  const int pairs = distance == same_socket ? far / 2 : near < far ? near : far;
+  const int takes_part = distances[me] <= (int)distance && place < (distance == same_socket ? 2 * pairs : pairs);
+  if (pairs > 1 && gather_ranks(takes_part, (distances[me] == (int)distance) * size + me)) {
+    sweep("stream", stream, distance, 16, 1 << 18, window);
+  }
+}
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(WORLD, &me);
+  MPI_Comm_size(WORLD, &size);
+  out = calloc(largest, 1);
+  in = calloc(largest, 1);
+  for (int i = 0; i < largest / 8; i++) ((double*)out)[i] = ((double*)in)[i] = 1;
+  int* distances = malloc(size * sizeof *distances);
+  find_distances(distances);
+  nodes = 1 + (distances[size - 1] == other_node);
+  comm = MPI_COMM_NULL;
+
+  char library[MPI_MAX_LIBRARY_VERSION_STRING];
+  int length = 0;
+  MPI_Get_library_version(library, &length);
+  library[strcspn(library, ",\n")] = '\0';
+  if (me == 0) printf("# mpiemu-benchmark 1 on %s\nbenchmark,distance,ranks,nodes,bytes,microseconds\n", library);
+
+  /* All ranks compute at once, as they do in a program. */
+  gather_ranks(1, me);
+  report("compute", anywhere, largest, time_of(compute, largest, 40));
+  for (int bytes = 1 << 16; bytes <= 1 << 20 && size > 1; bytes *= 4) {
+    report("reduce_local", anywhere, bytes, time_of(reduce_local, bytes, 20));
+    report("copy", anywhere, bytes, time_of(copy, bytes, 20));
+  }
+  if (size > 1) sweep("sendrecv", sendrecv, anywhere, 4, 1 << 20, 1);
+  if (size > 2) sweep("many_to_one", many_to_one, anywhere, 16, 1 << 18, ranks);
+  if (size > 2) sweep("one_to_many", one_to_many, anywhere, 16, 1 << 18, ranks);
+  for (int distance = same_socket; distance <= other_node; distance++) measure_pairs(distance, distances);
+  return MPI_Finalize();
+}

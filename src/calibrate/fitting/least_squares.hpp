@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "study/collective_case.hpp"
+
+namespace mpiemu::calibrate {
+
+struct Fit {
+  std::vector<double> values;
+  std::vector<double> spreads;  // what is left of each value's uncertainty, which was 1
+};
+
+// Finds the values that make the residuals small, by Levenberg and Marquardt's method. Each value is believed to be 0
+// give or take 1 before the data speaks. Residuals are relative errors; large ones count by their size and not its
+// square, so that a few wild points cannot steer the fit.
+Fit fit_robustly(std::size_t unknowns,
+                 const std::function<std::vector<double>(const std::vector<double>&)>& residuals_at,
+                 const study::OnProgress& on_progress);
+
+}  // namespace mpiemu::calibrate

@@ -1,0 +1,136 @@
+#include "calibrate/readers/labels.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/numbers.hpp"
+#include "base/suggestion.hpp"
+#include "base/text.hpp"
+#include "platform/quantity.hpp"
+
+namespace mpiemu::calibrate {
+namespace {
+
+constexpr std::array<std::string_view, 3> mapping_names = {"core", "socket", "node"};
+
+const std::map<std::string, std::string> other_names = {{"latency", "pingpong"},
+                                                        {"bw", "stream"},
+                                                        {"bandwidth", "stream"},
+                                                        {"mbwmr", "stream"},
+                                                        {"multiplebandwidthmessagerate", "stream"},
+                                                        {"bibw", "twowaystream"},
+                                                        {"bidirectionalbandwidth", "twowaystream"},
+                                                        {"broadcast", "bcast"},
+                                                        {"alltoallpersonalizedexchange", "alltoall"},
+                                                        {"alltoallvpersonalizedexchange", "alltoallv"}};
+
+template <typename Kind, std::size_t size>
+std::optional<Kind> named(const std::string& name, const std::array<std::string_view, size>& names) {
+  const auto found = std::ranges::find(names, bare(name), bare);
+  return found == names.end() ? std::nullopt : std::optional(static_cast<Kind>(found - names.begin()));
+}
+
+template <typename Kind, std::size_t size>
+Kind required(const std::string& name, const std::array<std::string_view, size>& names) {
+  if (const std::optional<Kind> kind = named<Kind>(name, names)) return *kind;
+  throw Error("unknown value '{}'; {}", name, suggest(name, {names.begin(), names.end()}));
+}
+
+int positive(const std::string& text) {
+  const std::optional<Count> number = parse_number(text);
+  if (!number || *number < 1 || *number > platform::most_ranks) {
+    throw Error("expected a number from 1 to {}, not '{}'", platform::most_ranks, text);
+  }
+  return static_cast<int>(*number);
+}
+
+void add_filter(Labels& labels, const std::string& key, const std::string& item) {
+  if (key == "only-np") labels.only_ranks.insert(positive(item));
+  if (key == "only") labels.only_benchmarks.insert(bare(item));
+  if (key != "only-sizes") return;
+  const std::optional<Bytes> size = platform::parse_bytes(item);
+  if (!size) throw Error("expected a size such as 4096 or 64KiB, not '{}'", item);
+  labels.only_sizes.insert(*size);
+}
+
+}  // namespace
+
+std::string bare(std::string_view name) {
+  std::string letters;
+  for (const unsigned char letter : name) {
+    if (std::isalnum(letter) != 0) letters += static_cast<char>(std::tolower(letter));
+  }
+  return letters;
+}
+
+bool set_benchmark(Setup& setup, const std::string& name) {
+  std::string word = bare(name);
+  if (word.starts_with("osu")) word.erase(0, 3);
+  if (word != "latency" && word.ends_with("latency")) word.resize(word.size() - 7);
+  if (other_names.contains(word)) word = other_names.at(word);
+  const std::optional<Collective> collective = named<Collective>(word, collective_names);
+  setup.collective = collective.value_or(Collective::barrier);
+  setup.pattern = collective             ? Pattern::collective
+                  : word == "collective" ? std::nullopt
+                                         : named<Pattern>(word, pattern_names);
+  return setup.pattern.has_value();
+}
+
+void set_label(Setup& setup, std::string_view key, const std::string& value) {
+  if (key == "distance") {
+    setup.distance = required<platform::Distance>(value, platform::distance_names);
+    if (setup.distance == platform::Distance::self)
+      throw Error("a benchmark's ranks lie at same_socket, same_node or other_node");
+  } else if (key == "map-by") {
+    setup.map_by = required<platform::MapBy>(value, mapping_names);
+  } else if (key == "buffers") {
+    constexpr std::array<std::string_view, 4> kinds = {"HH", "HD", "DH", "DD"};
+    setup.buffers = kinds[required<std::size_t>(value, kinds)];
+  } else if (key == "algorithm") {
+    setup.algorithm = value;
+  } else if (key == "np" || key == "nodes" || key == "ppn") {
+    (key == "np" ? setup.ranks : key == "nodes" ? setup.nodes : setup.ranks_per_node) = positive(value);
+  } else if (key != "benchmark") {
+    throw Error("unknown label '{}'; {}", key,
+                suggest(key, {"distance", "np", "nodes", "ppn", "map-by", "benchmark", "algorithm", "buffers", "unit",
+                              "only", "only-np", "only-sizes"}));
+  } else if (!set_benchmark(setup, value)) {
+    throw Error("unknown benchmark '{}'; expected a collective, or one such as pingpong or stream", value);
+  }
+}
+
+Labels parse_labels(const std::string& text) {
+  Labels labels;
+  for (const std::string& label : split(text, ',')) {
+    if (label.empty()) continue;
+    const std::size_t equals = label.find('=');
+    const std::string key = equals == std::string::npos ? "distance" : label.substr(0, equals);
+    const std::string value = label.substr(equals + 1);
+    if (key == "only" || key == "only-np" || key == "only-sizes") {
+      for (const std::string& item : split(value, ':')) add_filter(labels, key, item);
+    } else if (key == "unit") {
+      const std::optional<Time> unit = platform::parse_time("1" + value);
+      if (!unit) throw Error("expected unit=s, ms, us or ns, not '{}'", value);
+      labels.seconds_per_unit = to_seconds(*unit);
+    } else {
+      set_label(labels.setup, key, value);
+    }
+  }
+  return labels;
+}
+
+std::string Setup::benchmark() const {
+  return std::string(pattern == Pattern::collective ? name_of(collective)
+                                                    : pattern_names[static_cast<std::size_t>(*pattern)]);
+}
+
+std::string Setup::text() const {
+  std::string text = benchmark() + (algorithm.empty() ? "" : " " + algorithm);
+  if (distance) text += fmt::format(", {}", platform::name_of(*distance));
+  if (!buffers.empty()) text += ", buffers " + buffers;
+  if (ranks && (!distance || *ranks > 2)) text += fmt::format(", {} ranks", *ranks);
+  if (map_by) text += fmt::format(" by {}", mapping_names[static_cast<std::size_t>(*map_by)]);
+  return text;
+}
+
+}  // namespace mpiemu::calibrate

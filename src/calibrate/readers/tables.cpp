@@ -1,0 +1,246 @@
+#include "calibrate/readers/tables.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <regex>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "calibrate/readers/columns.hpp"
+#include "platform/quantity.hpp"
+
+namespace mpiemu::calibrate {
+namespace {
+
+constexpr std::size_t longest_line = 2000;
+constexpr double largest_size = 1e12;
+
+class Reader {
+ public:
+  Reader(const std::string& path, const Labels& labels, std::vector<std::string>& notes)
+      : path_(path), labels_(labels), notes_(notes) {}
+
+  // The last line is open if no line feed ends it.
+  void read(const std::string& line, bool is_open) {
+    ++line_;
+    if (line.empty() || line.size() > longest_line) return;
+    try {
+      if (read_row(line, is_open) || read_title(line) || read_netpipe(line)) return;
+      if (std::optional<Columns> columns = Columns::from_header(line)) begin_table(std::move(*columns));
+    } catch (const Error& error) {
+      throw Error("{}:{}: {}", path_, line_, error.what());
+    }
+  }
+
+  std::vector<Sample> finish() {
+    for (const auto& [why, first] : left_out_) {
+      notes_.push_back(
+          fmt::format("{}:{}: left out {} row{} {}", path_, first.line, first.rows, first.rows == 1 ? "" : "s", why));
+    }
+    if (samples_.empty() && left_out_.empty()) {
+      throw Error(
+          "{}{}: found no table of OSU, IMB or NetPIPE, nor a header that names sizes and times, such as "
+          "'bytes,microseconds'",
+          path_, first_bare_row_ > 0 ? fmt::format(":{}", first_bare_row_) : "");
+    }
+    return std::move(samples_);
+  }
+
+ private:
+  struct LeftOut {
+    int line;
+    int rows;
+  };
+
+  bool leave_out(const std::string& why) {
+    ++left_out_.try_emplace(why, line_, 0).first->second.rows;
+    return true;
+  }
+
+  bool read_title(const std::string& line) {
+    static const std::regex title(R"(^#+\s*(?:OSU MPI\S* (.*) Test|Benchmarking (\S+)))");
+    static const std::regex ranks(R"(^#\s*(?:#processes = (\d+)|\[ pairs: (\d+)))");
+    static const std::regex buffers(R"(^#\s*Send Buffer on \w+ \((\w+)\) and Receive Buffer on \w+ \((\w+)\))");
+    std::smatch parts;
+    if (std::regex_search(line, parts, buffers)) {
+      setup_.buffers = parts.str(1) + parts.str(2);
+    } else if (std::regex_search(line, parts, title)) {
+      columns_.reset();
+      setup_ = {};
+      title_ = parts[parts[1].matched ? 1 : 2];
+      set_benchmark(setup_, title_);
+      // Only the tests of pairs go on to say where the buffers lay.
+      if (line.find("OSU MPI-") != std::string::npos) setup_.buffers = "?";
+    } else if (std::regex_search(line, parts, ranks)) {
+      set_label(setup_, "np", parts[parts[1].matched ? 1 : 2]);
+      if (parts[2].matched) *setup_.ranks *= 2;
+    }
+    return !parts.empty();
+  }
+
+  void begin_table(Columns columns) {
+    // A title serves one table.
+    if (columns_) {
+      setup_ = {};
+      title_.clear();
+    }
+    columns_ = std::move(columns);
+    decimals_ = 0;
+  }
+
+  // NetPIPE's files have no header, but their rate follows from the size and the time.
+  bool read_netpipe(const std::string& line) {
+    static const std::regex printed(R"(^\d+:\s+(\d+) bytes\s+\d+ times -->\s+\S+ Mbps in\s+(\S+) usec)");
+    const Columns blanks;
+    std::smatch parts;
+    std::vector<double> numbers;
+    const bool is_printed = std::regex_search(line, parts, printed);
+    for (const std::string& cell : is_printed ? std::vector<std::string>{parts[1], parts[2]} : blanks.cells_of(line)) {
+      const std::optional<double> number = blanks.number_in(cell);
+      if (!number || *number < 0 || *number > largest_size) return false;
+      numbers.push_back(*number);
+    }
+    if (first_bare_row_ == 0) first_bare_row_ = line_;
+    const bool is_version_5 = numbers.size() == 5;
+    if (!is_printed && numbers.size() != 3 && !is_version_5) return false;
+    const double seconds = numbers.back() * (is_printed || is_version_5 ? 1e-6 : 1);
+    const double rate = 8 * numbers[0] / seconds / (is_version_5 ? 1e9 : 1e6);
+    if (!is_possible(seconds) || (!is_printed && std::abs(rate - numbers[1]) > 0.1 * rate + 0.001)) return false;
+    samples_.push_back({{Pattern::pingpong}, {}, static_cast<Bytes>(numbers[0]), seconds, line_});
+    return true;
+  }
+
+  bool read_row(const std::string& line, bool is_open) {
+    if (!columns_ || line.starts_with('#')) return false;
+    const Columns& columns = *columns_;
+    const std::vector<std::string> cells = columns.cells_of(line);
+    const auto is_number = [&](const std::string& cell) { return columns.number_in(cell).has_value(); };
+    const bool is_spaced = columns.separator == ' ';
+    if (cells.empty() || (is_spaced ? !is_number(cells[0]) : std::ranges::none_of(cells, is_number))) return false;
+    if (line.find("out-of-mem") != std::string::npos || line.find("time-out") != std::string::npos) {
+      return leave_out("that ran out of memory or time");
+    }
+    // Anything else that has words where the table has numbers is some other program's line.
+    if (is_spaced && cells.size() > 1 && std::isalpha(static_cast<unsigned char>(cells[1][0])) != 0 &&
+        bare(cells[1]) != "nan")
+      return false;
+    if (cells.size() < columns.count) {
+      if (is_open) return leave_out("where the run was cut short");
+      if (!is_spaced && cells.size() == 1) return false;
+      throw Error("the row has {} of the table's {} columns", cells.size(), columns.count);
+    }
+    if (cells.size() > columns.count && !cells[columns.count].empty() &&
+        (!is_spaced || is_number(cells[columns.count]))) {
+      throw Error("the row has {} columns, and the table {}", cells.size(), columns.count);
+    }
+    return read_cells(cells, is_open);
+  }
+
+  bool read_cells(const std::vector<std::string>& cells, bool is_open) {
+    const Columns& columns = *columns_;
+    Sample sample{.setup = setup_, .line = line_};
+    if (!read_setup(cells, sample)) return true;
+    std::size_t at = columns.value;
+    for (const std::size_t other : columns.other_values) at = cells[at].empty() ? other : at;
+    const std::optional<double> value = columns.number_in(cells[at]);
+    if (cells[at].empty() || value == 0) return leave_out("without a time");
+    if (!value || *value < 0) throw Error("expected a {}, not '{}'", columns.is_rate ? "rate" : "time", cells[at]);
+    // Benchmarks print a fixed number of decimals, so an open line with fewer has lost digits.
+    const std::size_t decimals = cells[at].size() - std::min(cells[at].find('.'), cells[at].size());
+    if (is_open && columns.separator == ' ' && decimals < decimals_) return leave_out("where the run was cut short");
+    decimals_ = decimals;
+
+    if (columns.size && !cells[*columns.size].empty()) sample.bytes = size_in(cells[*columns.size]);
+    const Pattern pattern = labels_.setup.pattern.value_or(*sample.setup.pattern);
+    const bool is_stream = pattern == Pattern::stream || pattern == Pattern::two_way_stream;
+    if (columns.is_rate && !is_stream) throw Error("a table of rates needs a label such as benchmark=stream");
+    const int streams =
+        labels_.setup.ranks.value_or(sample.setup.ranks.value_or(2)) / (pattern == Pattern::stream ? 2 : 1);
+    sample.seconds = columns.is_rate ? static_cast<double>(sample.bytes * streams) / (*value * 1e6)
+                                     : *value * columns.seconds_per_unit.value_or(labels_.seconds_per_unit);
+    if (!is_possible(sample.seconds)) return leave_out("with an impossible time");
+    samples_.push_back(std::move(sample));
+    return true;
+  }
+
+  static bool is_possible(double seconds) { return seconds >= 1e-12 && seconds <= 1e6; }
+
+  Bytes size_in(const std::string& cell) const {
+    const double size =
+        columns_->number_in(cell).value_or(static_cast<double>(platform::parse_bytes(cell).value_or(-1)));
+    // 1.000 may be one or a thousand.
+    const bool is_grouped = cell.size() > 4 && (cell[cell.size() - 4] == '.' || cell[cell.size() - 4] == ',');
+    if (size < 0 || size > largest_size || size != std::floor(size) || is_grouped)
+      throw Error("expected a size in bytes, not '{}'", cell);
+    return static_cast<Bytes>(size);
+  }
+
+  // Returns false if the row is left out.
+  bool read_setup(const std::vector<std::string>& cells, Sample& sample) {
+    std::string name = title_;
+    for (const auto& [meaning, at] : columns_->others) {
+      const std::string& cell = cells[at];
+      if (cell.empty() || meaning == "remark") continue;
+      if (meaning == "part") {
+        if (cell != "1") return !leave_out("of IMB's other parts");
+      } else if (meaning == "benchmark") {
+        set_benchmark(sample.setup, name = cell);
+      } else if (meaning.ends_with(" core")) {
+        const int core = static_cast<int>(std::min<Bytes>(size_in(cell), INT32_MAX));
+        sample.cores = {sample.cores ? sample.cores->first : core, core};
+      } else {
+        set_label(sample.setup, meaning, cell);
+      }
+    }
+    if (const std::string& told = sample.setup.buffers; !told.empty()) {
+      if (told.find('M') != std::string::npos) return !leave_out("on managed memory");
+      if (sample.setup.pattern == Pattern::collective) return !leave_out("of a collective on GPU buffers");
+      if (told == "?" && labels_.setup.buffers.empty())
+        throw Error("say where the buffers lay, as in --as buffers=DD or buffers=HD before the file");
+    }
+    if (sample.setup.pattern) return true;
+    if (!name.empty() && !labels_.setup.pattern)
+      return !leave_out(fmt::format("of {}, whose loop is not known here", name));
+    if (!labels_.setup.pattern &&
+        (!columns_->size || columns_->others.contains("algorithm") || sample.setup.ranks > 2)) {
+      throw Error("the table does not say what was timed; give a label such as benchmark=bcast");
+    }
+    sample.setup.pattern = Pattern::pingpong;
+    return true;
+  }
+
+  const std::string& path_;
+  const Labels& labels_;
+  std::vector<std::string>& notes_;
+  int line_ = 0;
+  int first_bare_row_ = 0;
+  std::string title_;
+  Setup setup_;
+  std::optional<Columns> columns_;
+  std::size_t decimals_ = 0;
+  std::vector<Sample> samples_;
+  std::map<std::string, LeftOut> left_out_;
+};
+
+}  // namespace
+
+std::vector<Sample> read_tables(const std::string& text, const std::string& path, const Labels& labels,
+                                std::vector<std::string>& notes) {
+  // Launchers can put a rank's number before each line: "[1,0]<stdout>:", "[0] " or "0: #".
+  static const std::regex rank_tag(R"(^(\[\d+,\d+\]<stdout>:|\[\d+\]|0:(?!\s+\d+ bytes))\s*)");
+  Reader reader(path, labels, notes);
+  const char line_end = text.find('\n') == std::string::npos ? '\r' : '\n';
+  std::size_t begin = 0;
+  while (begin < text.size()) {
+    const std::size_t end = std::min(text.find(line_end, begin), text.size());
+    std::string line = text.substr(begin, end - begin);
+    // Tabs stay, since they may separate empty cells.
+    line.erase(line.find_last_not_of(" \r") + 1).erase(0, line.find_first_not_of(' '));
+    const bool may_have_tag = line.size() <= longest_line && (line.starts_with('[') || line.starts_with("0:"));
+    reader.read(may_have_tag ? std::regex_replace(line, rank_tag, "") : line, end == text.size());
+    begin = end + 1;
+  }
+  return reader.finish();
+}
+
+}  // namespace mpiemu::calibrate

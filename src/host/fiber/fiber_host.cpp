@@ -1,0 +1,185 @@
+#include "host/fiber/fiber_host.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "host/fiber/streams.hpp"
+
+// The rank whose globals are in place, for the conditions of breakpoints.
+int mpiemu_rank = 0;
+
+namespace mpiemu::host::fiber {
+namespace {
+
+LibcVariables current_variables() { return {environ, {stdin, stdout, stderr}, optarg, {optind, opterr, optopt}}; }
+
+void install(const LibcVariables& variables) {
+  environ = variables.environment;
+  std::tie(stdin, stdout, stderr) = std::tuple_cat(variables.streams);
+  optarg = variables.option_argument;
+  std::tie(optind, opterr, optopt) = std::tuple_cat(variables.option_numbers);
+}
+
+// Functions such as err() call the C library's exit() directly, past ours.
+void catch_exit(int status, void* /*unused*/) {
+  if (running == nullptr) return;
+  MPIEMU_REAL(on_exit)(catch_exit, nullptr);
+  FiberHost::instance()->exit_rank(status);
+}
+
+}  // namespace
+
+thread_local constinit RankProcess* running = nullptr;
+
+FiberHost::FiberHost(Main main, char** argv) : main_(main), own_variables_(current_variables()) {
+  for (; *argv != nullptr; ++argv) arguments_.emplace_back(*argv);
+  std::error_code ignored;
+  working_directory_ = std::filesystem::current_path(ignored);
+  instance_ = this;
+}
+
+void FiberHost::create(int ranks, Bytes stack_size) {
+  raise_file_limit();
+  MPIEMU_REAL(on_exit)(catch_exit, nullptr);
+  open_streams();
+
+  std::vector<Range> ranges = private_ranges();
+  const auto uses_cpp = [](const Module& module) { return module.is_private() && module.needs("libstdc++.so.6"); };
+  if (std::ranges::any_of(program_modules(), uses_cpp))
+    std::ranges::copy(open_cpp_streams(), std::back_inserter(ranges));
+  images_.emplace(std::move(ranges), ranks);
+  fibers_.emplace(ranks, stack_size, [this](port::Port& port) { run_rank(port); });
+
+  ranks_.resize(ranks);
+  for (RankProcess& rank : ranks_) {
+    rank.variables = current_variables();
+    if (&rank != ranks_.data()) rank.variables.streams[0] = null_stream();
+  }
+}
+
+void FiberHost::run_rank(port::Port& port) {
+  running->port = &port;
+  std::vector<std::string> arguments = arguments_;
+  std::vector<char*> argv;
+  argv.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) argv.push_back(argument.data());
+  argv.push_back(nullptr);
+  const int argc = static_cast<int>(arguments.size());
+
+  errno = 0;
+  lifecycle_.construct(argc, argv.data());
+  exit_rank(main_(argc, argv.data(), environ));
+}
+
+void FiberHost::exit_rank(int status) {
+  RankProcess& rank = *running;
+  while (!rank.exit_handlers.empty()) {
+    const std::function<void(int)> handler = std::move(rank.exit_handlers.back());
+    rank.exit_handlers.pop_back();
+    handler(status);
+  }
+  lifecycle_.destroy();
+  std::fflush(stdout);
+  rank.port->end(status);
+  std::abort();
+}
+
+void FiberHost::put_in_place(int rank) {
+  if (rank == in_place_) return;
+  RankProcess& before = ranks_[std::exchange(in_place_, rank)];
+  RankProcess& after = ranks_[rank];
+  mpiemu_rank = rank;
+  before.variables = current_variables();
+  install(after.variables);
+  images_->put_in_place(rank);
+
+  const auto has_moved = [](const RankProcess& each) {
+    return each.hidden_state && !each.hidden_state->working_directory.empty();
+  };
+  if (!has_moved(before) && !has_moved(after)) return;
+  // If the folder has gone, the rank finds out as a process would: when it next opens a file.
+  std::ignore = chdir((has_moved(after) ? after.hidden_state->working_directory : working_directory_).c_str());
+}
+
+void FiberHost::start(int rank, port::Replies replies) {
+  put_in_place(rank);
+  running = &ranks_[rank];
+  fibers_->resume(rank, replies);
+  hand_in_output();
+  running = nullptr;
+  if (fibers_->overflowed()) {
+    throw Error("rank {} overflowed its stack of {} KiB; --stack-size gives it more", rank,
+                fibers_->stack_size() >> 10);
+  }
+}
+
+std::byte* FiberHost::access(int rank, Address address, Bytes bytes) {
+  accesses_ = {Access{rank, address, bytes}, accesses_[0]};
+  return images_->locate(rank, address);
+}
+
+const std::byte* FiberHost::view(int rank, Address address, Bytes bytes) { return access(rank, address, bytes); }
+
+void FiberHost::write(int rank, Address address, const std::byte* data, Bytes bytes) {
+  std::memmove(access(rank, address, bytes), data, bytes);
+}
+
+void FiberHost::combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space,
+                        Address inout, Bytes bytes) {
+  if (reduction.user_function != nullptr) {
+    put_in_place(rank);
+    running = &ranks_[rank];
+  }
+  const auto locate = [&](Space space, Address address) {
+    return space == Space::rank ? access(rank, address, bytes) : reinterpret_cast<std::byte*>(address);
+  };
+  apply(reduction, locate(in_space, in), locate(inout_space, inout), bytes);
+  if (running != nullptr) hand_in_output();
+  running = nullptr;
+}
+
+void FiberHost::flush_output() {
+  std::fflush(nullptr);
+  running = nullptr;
+  for (RankProcess& rank : ranks_) finish_lines(rank, ranks_.size() > 1);
+  install(own_variables_);
+}
+
+void FiberHost::describe_crash(int signal, Address address, std::span<char> text) const {
+  const bool is_fault = signal == SIGSEGV || signal == SIGBUS;
+  const auto faulted = std::ranges::find_if(accesses_, [&](const Access& each) {
+    return is_fault && each.rank >= 0 && address - each.begin < static_cast<Address>(each.size);
+  });
+  if (running == nullptr && faulted == accesses_.end()) {
+    std::snprintf(text.data(), text.size(),
+                  "the simulator crashed (%s); a rank may have written outside its own memory", strsignal(signal));
+    return;
+  }
+  const int rank = running != nullptr ? static_cast<int>(running - ranks_.data()) : faulted->rank;
+  const port::Port& port = *ranks_[rank].port;
+  const ApiFunction* function = port.latest_function();
+  const char* when = port.inside_function() ? "in" : "after";
+  const int length =
+      std::snprintf(text.data(), text.size(), "rank %d crashed %s %s: ", rank, function != nullptr ? when : "before",
+                    function != nullptr ? function->name : "MPI_Init");
+  text = text.subspan(length);
+  if (is_fault && fibers_->is_past_stack(rank, address)) {
+    std::snprintf(text.data(), text.size(), "stack overflow; its stack has %ld KiB, and --stack-size gives it more",
+                  fibers_->stack_size() >> 10);
+  } else if (is_fault) {
+    std::snprintf(text.data(), text.size(), "%s at address %#lx%s", strsignal(signal), address,
+                  running == nullptr ? ", in a buffer that it gave to MPI" : "");
+  } else {
+    std::snprintf(text.data(), text.size(), "%s", strsignal(signal));
+  }
+}
+
+}  // namespace mpiemu::host::fiber

@@ -1,0 +1,109 @@
+#include "host/fibers.hpp"
+
+#include <cxxabi.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace mpiemu::host {
+namespace {
+
+constexpr int most_guarded_ranks = 16384;
+// A frame with a large array leaps any narrow gap.
+constexpr Bytes wide_gap = Bytes{256} << 20;
+constexpr Bytes largest_stack = Bytes{64} << 30;
+
+// What a process would get, unless there are so many ranks that their page tables would count.
+Bytes default_stack_size(int ranks) {
+  if (ranks > most_guarded_ranks) return 256 << 10;
+  rlimit limit{};
+  getrlimit(RLIMIT_STACK, &limit);
+  return static_cast<Bytes>(std::clamp<rlim_t>(limit.rlim_cur, 8 << 20, 1 << 30));
+}
+
+// The C++ ABI's record of the exceptions being handled and in flight.
+struct Exceptions {
+  void* caught = nullptr;
+  unsigned uncaught = 0;
+};
+
+// An exception that the program does not catch must find the stack's end here, and so end the rank where it was thrown.
+[[gnu::noinline]] void run_outermost(const Fibers::Body& body, port::Port& port) {
+#if defined(__x86_64__)
+  asm volatile(".cfi_undefined rip");
+#else
+  asm volatile(".cfi_undefined x30");
+#endif
+  body(port);
+  std::abort();
+}
+
+// The stacks are parts of one mapping.
+struct KeepStack {
+  void deallocate(boost::context::stack_context& /*stack*/) {}
+};
+
+}  // namespace
+
+Fibers::Fibers(int ranks, Bytes stack_size, Body body)
+    : gap_(ranks > most_guarded_ranks ? 0 : wide_gap),
+      body_(std::move(body)),
+      exceptions_(abi::__cxa_get_globals()),
+      ranks_(ranks) {
+  if (stack_size > largest_stack) throw Error("the stack size is above the limit of {} GiB", largest_stack >> 30);
+  size_ = ((stack_size > 0 ? stack_size : default_stack_size(ranks)) + page - 1) / page * page;
+  mapped_ = page + ranks * (size_ + gap_);
+  void* const memory = mmap(nullptr, mapped_, gap_ > 0 ? PROT_NONE : PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  if (memory == MAP_FAILED) {
+    throw Error("cannot reserve {} GiB of addresses for the stacks of {} ranks: {}", mapped_ >> 30, ranks,
+                std::strerror(errno));
+  }
+  memory_ = static_cast<std::byte*>(memory);
+  madvise(memory_, mapped_, MADV_NOHUGEPAGE);
+}
+
+Fibers::~Fibers() { munmap(memory_, mapped_); }
+
+void Fibers::create(int rank) {
+  if (gap_ > 0 && mprotect(bottom(rank), size_, PROT_READ | PROT_WRITE) != 0) {
+    throw Error("cannot make a stack for rank {}: {}", rank, std::strerror(errno));
+  }
+  // Were all stacks aligned alike, their busy ends would compete for the same lines of the cache.
+  const Bytes usable = size_ - 64 - rank % 8 * 256;
+  const boost::context::preallocated stack(bottom(rank) + usable, usable, {});
+  ranks_[rank].fiber = {std::allocator_arg, stack, KeepStack{}, [this](boost::context::fiber&& simulator) {
+                          simulator_ = std::move(simulator);
+                          Link& link = *this;
+                          run_outermost(body_, ranks_[running_].port.emplace(link, replies_));
+                          return std::move(simulator_);
+                        }};
+}
+
+port::Replies Fibers::hand_over(port::Commands commands) {
+  Exceptions& exceptions = *static_cast<Exceptions*>(exceptions_);
+  const Exceptions mine = std::exchange(exceptions, {});
+  const int error = errno;
+  ranks_[running_].commands = commands;
+  last_frame_ = reinterpret_cast<Address>(__builtin_frame_address(0));
+  simulator_ = std::move(simulator_).resume();
+  exceptions = mine;
+  errno = error;
+  return replies_;
+}
+
+// The reduction runs on the simulator's stack.
+void Fibers::refuse(const std::string& message) { throw Error("{}", message); }
+
+bool Fibers::is_past_stack(int rank, Address address) const {
+  const auto end = reinterpret_cast<Address>(bottom(rank));
+  return address < end && end - address <= static_cast<Address>(wide_gap);
+}
+
+}  // namespace mpiemu::host

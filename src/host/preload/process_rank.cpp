@@ -1,0 +1,150 @@
+#include "host/preload/process_rank.hpp"
+
+#include <fmt/format.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "host/fiber/modules.hpp"
+#include "host/fiber/rank_process.hpp"
+#include "host/isolation.hpp"
+#include "host/process/channel.hpp"
+
+namespace mpiemu::host::fiber {
+namespace {
+
+using process::Frame;
+
+// Past the C library's exit, which would come back here.
+[[noreturn]] void vanish() {
+  for (;;) syscall(SYS_exit_group, 1);
+}
+
+class ProcessLink final : public port::Link {
+ public:
+  explicit ProcessLink(process::Channel channel) : channel_(std::move(channel)) {}
+
+  bool has_turn() const { return channel_.has_turn(); }
+
+  // Meanwhile the simulator may ask the rank to apply a reduction of its own.
+  port::Replies await_replies() {
+    for (;;) {
+      const std::optional<Frame> frame = channel_.receive(incoming_);
+      if (!frame) vanish();
+      if (frame == Frame::batch) return {incoming_};
+      const std::span vectors = std::span(incoming_).subspan(sizeof(port::Reduction));
+      const std::span inout = vectors.subspan(vectors.size() / 2);
+      apply(*reinterpret_cast<const port::Reduction*>(incoming_.data()), vectors.data(), inout.data(),
+            std::ssize(inout));
+      channel_.send(Frame::reduction, inout);
+    }
+  }
+
+ private:
+  port::Replies hand_over(port::Commands commands) override {
+    const int error = errno;
+    hand_over_last(commands);
+    const port::Replies replies = await_replies();
+    errno = error;
+    return replies;
+  }
+  void hand_over_last(port::Commands commands) override { channel_.send(Frame::batch, commands.bytes); }
+  [[noreturn]] void refuse(const std::string& message) override {
+    std::fflush(nullptr);
+    std::fprintf(stderr, "mpiemu: %s\n", message.c_str());
+    vanish();
+  }
+
+  process::Channel channel_;
+  std::vector<std::byte> incoming_;
+};
+
+constinit ProcessLink* link = nullptr;
+constinit port::Port* port = nullptr;
+constinit bool has_joined = false;
+constinit cpu_set_t host_cores{};
+
+void on_crash(int signal) {
+  const ApiFunction* const function = port == nullptr ? nullptr : port->latest_function();
+  if (port == nullptr || !link->has_turn() || (port->inside_function() && !port->is_for_this_thread()))
+    return static_cast<void>(std::raise(signal));
+  constexpr unsigned seconds_to_report = 5;  // in case the crash left a lock taken
+  alarm(seconds_to_report);
+  std::fflush(nullptr);
+  alarm(0);
+  port->fail(
+      128 + signal,
+      fmt::format("it crashed{}{}: {}{}", port->inside_function() ? "" : (function != nullptr ? " after " : " before "),
+                  port->inside_function() ? "" : (function != nullptr ? function->name : "MPI_Init"), strsignal(signal),
+                  signal == SIGSEGV ? ", by a bad address or a stack overflow" : ""));
+}
+
+void catch_crashes() {
+  static std::array<char, 1 << 17> spare_stack;
+  const stack_t stack{.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action{};
+  action.sa_flags = static_cast<int>(SA_ONSTACK | SA_RESETHAND);
+  action.sa_handler = on_crash;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigaction(signal, &action, nullptr);
+}
+
+// OpenMP's library has read the environment by now, if it is loaded.
+void give_openmp_its_cores(int cores) {
+  if (std::getenv("OMP_NUM_THREADS") != nullptr) return;
+  setenv("OMP_NUM_THREADS", std::to_string(cores).c_str(), 0);
+  if (void* const set = dlsym(RTLD_DEFAULT, "omp_set_num_threads")) reinterpret_cast<void (*)(int)>(set)(cores);
+}
+
+void take_leave(int status, void* /*unused*/) {
+  if (port == nullptr) return;
+  std::fflush(nullptr);
+  std::exchange(port, nullptr)->end(status);
+}
+
+}  // namespace
+
+port::Port* process_port() { return port; }
+const cpu_set_t& cores_at_start() { return host_cores; }
+bool has_joined_late() { return has_joined && !isolation().is_mpi_program; }
+
+port::Port& join_job(std::string_view reason) {
+  const char* const socket = std::getenv(process::socket_variable);
+  const char* const rank = std::getenv(process::rank_variable);
+  sched_getaffinity(0, sizeof host_cores, &host_cores);
+  std::optional<process::Channel> channel;
+  if (socket != nullptr && rank != nullptr && !has_joined) channel = process::connect(socket, std::atoi(rank), reason);
+  if (!channel) {
+    std::fprintf(stderr,
+                 "mpiemu: %s called MPI outside a rank; start it with mpirun, and only one MPI program in a run\n",
+                 program_invocation_name);
+    _exit(1);
+  }
+  link = new ProcessLink(std::move(*channel));
+  const port::Replies first = link->await_replies();
+  // A program that this one starts is no part of the job.
+  for (const char* const name : {process::socket_variable, isolation_variable, "MPIEMU_JOB", "MPIEMU_RESULT"})
+    unsetenv(name);
+  pthread_atfork(nullptr, nullptr, [] { port = nullptr; });
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+  give_openmp_its_cores(first.begin().as<port::Identity>()->cores);
+  catch_crashes();
+  MPIEMU_REAL(on_exit)(take_leave, nullptr);
+  has_joined = true;
+  port = new port::Port(*link, first);
+  return *port;
+}
+
+}  // namespace mpiemu::host::fiber
+
+mpiemu::port::Port& mpiemu::port::current_port() {
+  namespace fiber = host::fiber;
+  if (fiber::running != nullptr) return *fiber::running->port;
+  return fiber::port != nullptr ? *fiber::port : fiber::join_job("it loads MPI while it runs");
+}

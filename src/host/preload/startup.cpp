@@ -1,0 +1,105 @@
+// Takes over the start of an MPI program, and runs the simulator in place of its main().
+
+#include <unistd.h>
+
+#include <fmt/format.h>
+#include <csignal>
+#include <filesystem>
+
+#include "base/installation.hpp"
+#include "base/interruption.hpp"
+#include "host/fiber/fiber_host.hpp"
+#include "host/isolation.hpp"
+#include "host/preload/process_rank.hpp"
+#include "host/process/channel.hpp"
+
+using mpiemu::host::fiber::FiberHost;
+
+extern "C" int __libc_start_main(FiberHost::Main main, int argc, char** argv, void (*init)(), void (*fini)(),
+                                 void (*loader_fini)(), void* stack_end);
+
+namespace mpiemu::host::fiber {
+namespace {
+
+// Flushing is not safe in a handler, but the process is lost anyway and its output need not be.
+void on_crash(int signal, siginfo_t* info, void* /*context*/) {
+  constexpr unsigned seconds_to_report = 5;  // in case the crash left a lock taken
+  alarm(seconds_to_report);
+  std::array<char, 256> text{};
+  FiberHost::instance()->describe_crash(signal, reinterpret_cast<Address>(info->si_addr), text);
+  FiberHost::instance()->flush_output();
+  dprintf(STDERR_FILENO, "mpiemu: %s\n", text.data());
+  _exit(128 + signal);
+}
+
+void on_interruption(int signal) {
+  FiberHost::instance()->flush_output();
+  std::raise(signal);
+}
+
+// A rank has gone on computing since Ctrl-C, and so is made to give way to the simulator.
+void on_long_interruption(int /*signal*/) {
+  if (running != nullptr && !running->port->inside_function()) running->port->sleep(std::chrono::microseconds{2});
+  on_interruption(SIGINT);
+}
+
+void catch_signals() {
+  static std::array<char, 1 << 17> spare_stack;
+  const stack_t stack{.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action{};
+  action.sa_flags = static_cast<int>(SA_SIGINFO | SA_ONSTACK | SA_RESETHAND);
+  action.sa_sigaction = on_crash;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP}) sigaction(signal, &action, nullptr);
+  action.sa_flags = static_cast<int>(SA_ONSTACK | SA_RESETHAND);
+  action.sa_handler = on_interruption;
+  for (const int signal : {SIGTERM, SIGHUP}) {
+    if (std::signal(signal, SIG_IGN) != SIG_IGN) sigaction(signal, &action, nullptr);
+  }
+  catch_interruption(on_long_interruption);
+}
+
+[[noreturn]] void simulate(FiberHost::Main main, char** argv) {
+  for (const char* const name :
+       {process::socket_variable, process::rank_variable, process::size_variable, isolation_variable})
+    unsetenv(name);
+  FiberHost host(main, argv);
+  catch_signals();
+  void* const simulator = dlopen(installed_path("lib/libmpiemu-launch.so").c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (simulator == nullptr) {
+    std::fprintf(stderr, "mpiemu: cannot load the simulator: %s\n", dlerror());
+    _exit(1);
+  }
+  const int status = reinterpret_cast<decltype(&mpiemu_simulate)>(dlsym(simulator, "mpiemu_simulate"))(&host);
+  // The ranks have run their destructors, so the C library's exit must not run them again.
+  std::fflush(nullptr);
+  if (was_interrupted != 0) std::raise(SIGINT);
+  _exit(status);
+}
+
+// Started by itself, it has no launcher to simulate for it, and so starts again under one.
+void become_one_rank(char** argv) {
+  if (std::getenv(process::socket_variable) != nullptr) {
+    const Isolation& why = isolation();
+    join_job(fmt::format("{} {}", why.culprit.empty() ? "it" : why.culprit, why.hazard));
+    return;
+  }
+  const std::string launcher = installed_path("bin/mpirun");
+  const std::string program = std::filesystem::read_symlink("/proc/self/exe");
+  std::vector<const char*> words{launcher.c_str(), "-q", "-np", "1", program.c_str()};
+  do words.push_back(*++argv);
+  while (*argv != nullptr);
+  execv(launcher.c_str(), const_cast<char**>(words.data()));
+  std::fprintf(stderr, "mpiemu: cannot run %s: %s\n", launcher.c_str(), std::strerror(errno));
+  _exit(1);
+}
+
+}  // namespace
+}  // namespace mpiemu::host::fiber
+
+int __libc_start_main(FiberHost::Main main, int argc, char** argv, void (*init)(), void (*fini)(),
+                      void (*loader_fini)(), void* stack_end) {
+  using namespace mpiemu::host::fiber;
+  if (isolation().is_mpi_program) isolation().hazard.empty() ? simulate(main, argv) : become_one_rank(argv);
+  return MPIEMU_REAL(__libc_start_main)(main, argc, argv, init, fini, loader_fini, stack_end);
+}

@@ -1,0 +1,212 @@
+#include <map>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/fingerprint.h"
+#include "observe/built_in.hpp"
+#include "observe/observers.hpp"
+#include "trace/otf2/writer.hpp"
+
+namespace mpiemu::observe {
+namespace {
+
+using trace::Action;
+using Kind = Action::Kind;
+namespace flag = trace::flag;
+
+// What the ranks of a recording share.
+struct Archive {
+  trace::Otf2Writer writer;
+  host::Host* host;
+  std::map<port::CommunicatorId, int> sizes;
+};
+
+// Writes what crosses one rank's port. Calls that are only local stay unwritten.
+class RankRecording {
+ public:
+  RankRecording(Archive& archive, int rank) : archive_(&archive), writer_(&archive.writer), rank_(rank) {}
+
+  template <typename Types>
+  void hear(port::Record<Types> record, Time now) {
+    now_ = now;
+    record.visit([this](const auto& value, auto... /*items*/) { write(value); });
+  }
+
+  void enter(const ApiFunction& function, Time now) {
+    function_ = &function;
+    entered_ = now;
+  }
+
+ private:
+  template <typename Other>
+  void write(const Other& /*other*/) {
+    if (port::Operation<Other> && !std::is_same_v<Other, port::Completed>)
+      throw RankError("a trace holds only messages and collectives, and not windows, files or devices");
+  }
+
+  void open_call() {
+    if (function_ != nullptr && !std::exchange(is_open_, true)) writer_->enter(rank_, entered_, function_->name);
+  }
+
+  void write(const port::Leave& /*leave*/) {
+    if (std::exchange(is_open_, false)) writer_->leave(rank_, now_, function_->name);
+    function_ = nullptr;
+  }
+
+  int flag_if_unchanged(int peer, Address address, Bytes size) {
+    if (size < 1024 || address == 0) return 0;
+    const std::uint64_t mark = fingerprint(archive_->host->view(rank_, address, size), size) + address;
+    return std::exchange(last_sent_[peer], mark) == mark ? flag::unchanged : 0;
+  }
+
+  void start(port::RequestId request, Action action, bool blocking) {
+    if (!blocking) action.request = requests_++;
+    open_call();
+    writer_->start(rank_, now_, action);
+    if (std::ssize(actions_) <= request) actions_.resize(request + 1);
+    actions_[request] = std::move(action);
+  }
+
+  void write(const port::Send& send) {
+    const bool is_buffered = send.mode == port::SendMode::buffered;
+    const int flags = (send.mode == port::SendMode::synchronous ? flag::synchronous : 0) |
+                      (is_buffered ? flag::buffered : 0) | (send.packed ? flag::packed : 0) |
+                      flag_if_unchanged(send.envelope.peer, reinterpret_cast<Address>(send.data), send.bytes);
+    const port::Envelope& to = send.envelope;
+    start(send.request, {Kind::send, Action::blocking, to.communicator, to.peer, to.tag, send.bytes, flags},
+          send.blocking || is_buffered);
+  }
+
+  void write(const port::Receive& receive) {
+    start(receive.request,
+          {.kind = Kind::receive,
+           .communicator = receive.envelope.communicator,
+           .flags = receive.packed ? flag::packed : 0},
+          function_ != nullptr && function_->traits.receives);
+  }
+
+  Action::Side side_of(const Blocks& blocks) const {
+    if (blocks.counts.empty()) return {blocks.element_size, {blocks.count}};
+    std::vector<Count> copy;
+    const std::span<const Count> counts = archive_->host->fetch(rank_, blocks.counts, copy);
+    return {blocks.element_size, {counts.begin(), counts.end()}};
+  }
+
+  void write(const port::CollectiveCall& call) {
+    const CollectiveArguments& given = call.arguments;
+    if (given.boundary != 0) throw RankError("a trace cannot hold the collectives of an inter-communicator");
+    const Blocks& sent = given.collective == Collective::bcast ? given.output : given.input;
+    const int flags =
+        (given.in_place ? flag::in_place : 0) | (given.commutative ? 0 : flag::non_commutative) |
+        (given.user_operation ? flag::user_operation : 0) |
+        (sent.space == Space::rank ? flag_if_unchanged(-1, sent.address, sent.count * sent.element_size) : 0);
+    start(call.request,
+          {Kind::collective, Action::blocking, call.communicator, given.root, 0, call.packed_bytes, flags,
+           given.collective, side_of(given.input), side_of(given.output), given.ignored_count},
+          given.blocking);
+  }
+
+  void write(const port::Tested& tested) {
+    if (!tested.is_satisfied) open_call();
+  }
+
+  void write(const port::Collect& collect) {
+    Action& action = actions_[collect.collected];
+    const port::Status& status = collect.status;
+    if (action.kind == Kind::receive)
+      std::tie(action.peer, action.tag, action.bytes) = std::tie(status.source, status.tag, status.bytes);
+    if ((action.flags & flag::buffered) != 0) return;
+    open_call();
+    writer_->finish(rank_, now_, action, archive_->sizes[action.communicator], status.cancelled);
+  }
+
+  void write(const port::Probe& probe) { probed_ = probe.envelope.communicator; }
+  void write(const port::Probed& answer) {
+    open_call();
+    if (answer.found)
+      writer_->start(rank_, now_, {Kind::probe, Action::blocking, probed_, answer.status.source, answer.status.tag});
+  }
+
+  // Without a parent, it is the new communicator's ranks that take part.
+  void start_making(std::optional<port::CommunicatorId> parent, int flags = 0) {
+    open_call();
+    parent_ = parent;
+    writer_->start(rank_, now_, making_.emplace(Action{.kind = Kind::make_communicator, .flags = flags}));
+  }
+  void write(const port::Split& split) { start_making(split.parent, flag::split); }
+  void write(const port::Duplicate& duplicate) { start_making(duplicate.parent); }
+  void write(const port::Create& create) { start_making(create.parent); }
+  void write(const port::CreateAmong& /*create*/) { start_making(std::nullopt); }
+  void write(const port::Made& made) {
+    if (!making_) return;
+    making_->communicator = parent_.value_or(made.id);
+    writer_->finish(rank_, now_, *std::exchange(making_, std::nullopt), 0);
+  }
+
+  void write(const port::Sleep& sleep) {
+    if (function_ != nullptr) return;
+    writer_->enter(rank_, now_, "sleep");
+    writer_->leave(rank_, now_ + sleep.duration, "sleep");
+  }
+
+  void write(const port::Initialize& /*initialize*/) { open_call(); }
+  void write(const port::Finalize& /*finalize*/) { open_call(); }
+
+  // An empty sleep marks the end of the compute after MPI_Finalize.
+  void write(const port::End& /*end*/) {
+    write(port::Leave{});
+    write(port::Sleep{});
+  }
+
+  Archive* archive_;
+  trace::Otf2Writer* writer_;
+  int rank_;
+  Time now_{};
+  const ApiFunction* function_ = nullptr;
+  Time entered_{};
+  bool is_open_ = false;  // the call's beginning is written
+  Count requests_ = 0;
+  std::vector<Action> actions_;             // by the port's request
+  std::map<int, std::uint64_t> last_sent_;  // by peer
+  port::CommunicatorId probed_ = 0;
+  std::optional<Action> making_;
+  std::optional<port::CommunicatorId> parent_;
+};
+
+class Recording final : public PortObserver {
+ public:
+  Recording(const std::string& folder, int ranks, double core_speed, host::Host& host)
+      : archive_{
+            {folder, ranks, core_speed}, &host, {{port::world_communicator, ranks}, {port::self_communicator, 1}}} {
+    for (int rank = 0; rank < ranks; ++rank) ranks_.emplace_back(archive_, rank);
+  }
+
+  bool follows_messages() const override { return false; }
+  void entered(int rank, const Call& call, Time now) override { ranks_[rank].enter(*call.function, now); }
+  void commanded(int rank, port::Command command, Time now) override { ranks_[rank].hear(command, now); }
+  void answered(int rank, port::Reply answer, Time now) override { ranks_[rank].hear(answer, now); }
+
+  void made(port::CommunicatorId communicator, const port::Group& group) override {
+    std::vector<int> members(archive_.sizes[communicator] = group.size());
+    for (int rank = 0; rank < group.size(); ++rank) members[rank] = group.world_rank(rank);
+    archive_.writer.add_communicator(communicator, std::move(members));
+  }
+
+  void report(Result& result) override {
+    if (result.completed) archive_.writer.close();
+  }
+
+ private:
+  Archive archive_;
+  std::vector<RankRecording> ranks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Observer> make_recording(const std::string& folder, const platform::Machine& machine,
+                                         host::Host& host) {
+  return std::make_unique<Recording>(folder, static_cast<int>(machine.ranks.size()), machine.platform.node.core_speed,
+                                     host);
+}
+
+}  // namespace mpiemu::observe

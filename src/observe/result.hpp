@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "observe/details.hpp"
+
+namespace mpiemu::observe {
+
+// What a run predicted.
+struct Result {
+  struct Function {
+    std::string name;
+    Count calls = 0;  // by all ranks together
+    Time time{};      // mean over ranks
+  };
+  struct Protocol {
+    std::string name;  // such as "pamid eager"
+    Count messages = 0;
+    Bytes bytes = 0;
+  };
+  struct Algorithm {
+    std::string collective;
+    std::string algorithm;
+    Count calls = 0;
+  };
+
+  int exit_status = 0;
+  bool completed = true;  // false after a deadlock or an abort, when the times are those reached so far
+  Time predicted{};       // when the last rank ended
+  // Means over ranks.
+  Time compute{};
+  Time mpi{};
+  Time sleep{};
+
+  std::string platform;
+  std::string selector;
+  int ranks = 0;
+  int nodes = 0;             // that hold a rank
+  std::string compute_mode;  // measured, none, reused or recorded
+  std::string isolation;     // fiber or process, if a program ran
+  std::string isolation_reason;
+  bool flow_network = false;
+
+  Count messages = 0;
+  Bytes bytes = 0;
+  std::vector<Function> functions;  // costliest first
+  std::vector<Protocol> protocols;
+  std::vector<Algorithm> algorithms;
+  std::vector<std::string> settings;  // environment variables that changed the model, as NAME=VALUE
+  std::vector<std::string> notes;
+  std::string failure;  // why the run did not complete; it may have several lines
+  std::optional<Details> details;
+};
+
+}  // namespace mpiemu::observe

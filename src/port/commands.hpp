@@ -1,0 +1,259 @@
+#pragma once
+
+#include "base/collective.hpp"
+#include "base/function.hpp"
+#include "compute/burst.hpp"
+#include "port/devices.hpp"
+#include "port/group.hpp"
+
+// All that a rank tells the simulator. Pointers and spans lie in the rank's memory, which only its host can reach.
+// A new command is a type in the lists at the end, and a `handle` for it in a service.
+namespace mpiemu::port {
+
+inline constexpr CommunicatorId world_communicator = 0;
+inline constexpr CommunicatorId self_communicator = 1;
+
+// A communicator's messages match only within their topic.
+enum class Topic : std::uint8_t { program, neighbours, partitions };
+
+// Whom a message is for, or whom it is expected from. `peer` is a rank of the communicator.
+struct Envelope {
+  CommunicatorId communicator = world_communicator;
+  int peer = 0;
+  int tag = 0;
+  Topic topic = Topic::program;
+};
+
+enum class SendMode : std::uint8_t { standard, synchronous, buffered, ready };
+
+// An operation goes on in the background, and completes the request that the port has put in it. Until then its
+// buffers stay untouched. They are contiguous, and a null one carries no payload.
+template <typename Command>
+concept Operation = std::is_same_v<decltype(Command::request), RequestId>;
+
+struct Send {
+  Envelope envelope;
+  const void* data = nullptr;
+  Bytes bytes = 0;
+  SendMode mode = SendMode::standard;
+  bool blocking = false;
+  bool packed = false;  // the library gathered it from non-contiguous data, which costs time
+  RequestId request = 0;
+  Address stand_in = 0;  // tells buffers without payload apart; all receives without payload go to 0
+};
+
+struct Receive {
+  Envelope envelope;
+  void* data = nullptr;
+  Bytes capacity = 0;
+  bool packed = false;  // the library will scatter it to non-contiguous data
+  Claim claim = Claim::none;
+  RequestId request = 0;
+};
+
+struct CollectiveCall {
+  CommunicatorId communicator = world_communicator;
+  CollectiveArguments arguments;
+  Reduction reduction;
+  Bytes packed_bytes = 0;  // how much the library packs and unpacks for this call
+  RequestId request = 0;
+};
+
+// Opens some of the rank's memory to the others. A window is known by a communicator of its own.
+struct Expose {
+  CommunicatorId window = 0;
+  Address base = 0;
+  Bytes size = 0;
+  Bytes unit = 1;  // of displacements
+  RequestId request = 0;
+};
+
+struct Segment {
+  Bytes offset;
+  Bytes size;
+};
+
+// A one-sided operation on segments that lie from its displacement. It completes when its buffers may be used again.
+// Those of one rank take effect on a target in the order in which they were given.
+struct Access {
+  using Item = Segment;
+  // A flush only waits for those before it.
+  enum class Kind : std::uint8_t { read, replace, combine, swap_if_equal, flush, lock_shared, lock_exclusive, unlock };
+
+  bool writes() const { return kind == Kind::replace || kind == Kind::combine || kind == Kind::swap_if_equal; }
+  bool is_answered() const { return result != 0 || (kind != Kind::read && !writes()); }
+
+  CommunicatorId window = 0;
+  int target = 0;
+  Kind kind = Kind::flush;
+  Bytes displacement = 0;
+  Bytes bytes = 0;       // in all its segments
+  Address data = 0;      // packed
+  Address expected = 0;  // what the target must hold for a swap
+  Address result = 0;    // if not 0, gets what the target held before
+  Operator built_in = Operator::sum;
+  Element element = Element::int32;
+  bool packed = false;  // the library gathers or scatters the rank's side, which costs time
+  RequestId request = 0;
+};
+
+// The time that reading or writing a file takes. The library moves the data itself.
+struct UseStorage {
+  Bytes bytes = 0;
+  RequestId request = 0;
+};
+
+// Withdraws a send or a receive that is neither matched nor complete. Its request still has to complete.
+struct Cancel {
+  RequestId withdrawn;
+};
+
+// A command that names an `Answer` ends its batch, and the rank waits for that reply.
+
+enum class Need : std::uint8_t { all, any };
+enum class WaitMode : std::uint8_t { block, poll };
+
+// Lets messages progress until the requests complete.
+struct Wait {
+  using Item = RequestId;
+  using Answer = Clock;
+  Need need;
+};
+
+// The same for one poll at most.
+struct Test {
+  using Item = RequestId;
+  using Answer = Tested;
+  Need need;
+};
+
+struct Probe {
+  using Answer = Probed;
+  Envelope envelope;
+  WaitMode mode;
+  bool claims;
+};
+
+// Collective over the parent. A negative colour gives no communicator.
+struct Split {
+  using Answer = Made;
+  CommunicatorId parent;
+  int colour;
+  int key;
+};
+
+struct Duplicate {
+  using Answer = Made;
+  CommunicatorId parent;
+};
+
+// A duplicate at once and at no cost. Every rank must ask for it just before the same collective on the parent.
+struct Twin {
+  using Answer = Made;
+  CommunicatorId parent;
+};
+
+// Collective over the parent. Groups that differ are disjoint, so the first member tells them apart.
+struct Create {
+  using Answer = Made;
+  CommunicatorId parent;
+  int first_member;  // negative if this rank is in no group
+  int position;
+};
+
+// Collective over the group alone, which this rank is in.
+struct CreateAmong {
+  using Answer = Made;
+  CommunicatorId parent;
+  int tag;
+  Group::View group;
+};
+
+// For a replay: the communicator that has this number in the trace, at no cost.
+struct Assume {
+  using Answer = Made;
+  int number;
+  Group::View group;
+};
+
+// The name that messages use for a communicator.
+struct SetName {
+  using Item = char;
+  CommunicatorId communicator;
+};
+
+struct Free {
+  CommunicatorId communicator;
+};
+
+struct Sleep {
+  using Answer = Clock;
+  Time duration;
+};
+
+// Does nothing: its answer is the time after the commands before it.
+struct Synchronize {
+  using Answer = Clock;
+};
+
+struct Initialize {};
+
+// Waits for every rank, and meanwhile completes this rank's sends.
+struct Finalize {
+  using Answer = Clock;
+};
+
+// Ends the whole job with this status, or 1 if that would read as 0, and a message.
+struct Fail {
+  using Item = char;
+  int status;
+};
+
+struct End {
+  int status;
+};
+
+// Notes say what the rank did by itself. They take no turn in the simulation, so no event depends on them.
+
+// The commands that follow are this function's.
+struct Enter {
+  FunctionId function;
+  compute::Burst before;
+};
+
+struct Leave {};
+
+// A burst that no meter took, such as a trace's.
+struct Compute {
+  compute::Burst burst;
+};
+
+// The program has been told this time, so it must be no earlier.
+struct ReadClock {
+  Time shown;
+};
+
+struct Collect {
+  RequestId collected;
+  Status status;
+};
+
+// Asks for a communicator's Members.
+struct ListMembers {
+  CommunicatorId communicator;
+};
+
+// The batch ends only because it is full, so the rank goes on at once and learns nothing.
+struct Overflow {};
+
+using NoteTypes = List<Enter, Leave, Compute, ReadClock, Collect, ListMembers, Overflow>;
+using CommandTypes = boost::mp11::mp_push_back<NoteTypes, Send, Receive, CollectiveCall, Expose, Access, UseStorage,
+                                               DescribeGpus, DeviceAllocate, DeviceRelease, DeviceWork, Cancel, Wait,
+                                               Test, Probe, Split, Duplicate, Twin, Create, CreateAmong, Assume,
+                                               SetName, Free, Sleep, Synchronize, Initialize, Finalize, Fail, End>;
+using Command = Record<CommandTypes>;
+using Commands = Records<CommandTypes>;
+
+inline bool is_note(Command command) { return command.type() < boost::mp11::mp_size<NoteTypes>::value; }
+
+}  // namespace mpiemu::port

@@ -1,0 +1,119 @@
+#include "port/port.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "compute/meter.hpp"
+
+namespace mpiemu::port {
+namespace {
+
+// Bounds the memory of a rank that makes many calls without waiting.
+constexpr std::size_t full_batch = 7 << 10;
+// More than this between two readings of the clock is work, which only the compute model can time.
+constexpr double idle_turn_picoseconds = 10e6;
+
+}  // namespace
+
+Port::Port(Link& link, Replies first) : link_(&link), identity_(*first.begin().as<Identity>()) {
+  const std::span<const char> name = first.begin().items<Identity>();
+  node_name_.assign(name.begin(), name.end());
+  if (identity_.bursts != BurstSource::meter) return;
+  meter_ = &compute::Meter::of_this_process();
+  meter_->start();
+}
+
+void Port::enter(FunctionId function, const void* caller) {
+  if (function != FunctionId::none) thread_.store(__builtin_thread_pointer(), std::memory_order_relaxed);
+  if (depth_++ > 0) return;
+  const compute::Burst burst = meter_ != nullptr ? meter_->stop(identity_.cores) : compute::Burst{};
+  if (identity_.bursts != BurstSource::none) add_to_clock(burst);
+  if (function != FunctionId::none) function_ = function;
+  batch_.emplace<Enter>(function, burst).before.call_site = reinterpret_cast<Address>(caller);
+  if (batch_.size() < full_batch) [[likely]]
+    return;
+  batch_.add(Overflow{});
+  hand_over(Reply::type_of<Clock>);
+}
+
+void Port::leave() {
+  if (--depth_ > 0) return;
+  if (identity_.is_traced) batch_.add(Leave{});
+  if (meter_ != nullptr) meter_->start();
+}
+
+void Port::refuse_command() {
+  link_->refuse(fmt::format("rank {}: a user-defined operation may make only local MPI calls", identity_.rank));
+  std::abort();  // GCC does not trust [[noreturn]] on a virtual function
+}
+
+std::optional<Communicator> Port::communicator_of(const Made& made) {
+  if (!made.is_member) return std::nullopt;
+  if (made.is_strided) return Communicator{made.id, Group::strided(made.first, made.stride, made.size), made.rank};
+  if (!link_->listed_groups.contains(made.id)) {
+    batch_.add(ListMembers{made.id});
+    const std::span<const int> members = hand_over(Reply::type_of<Members>).items<Members>();
+    link_->listed_groups[made.id] = Group::of({members.begin(), members.end()});
+  }
+  return Communicator{made.id, link_->listed_groups[made.id], made.rank};
+}
+
+void Port::free(CommunicatorId communicator) {
+  link_->listed_groups.erase(communicator);
+  post(Free{communicator});
+}
+
+// A loop that only reads the clock would crawl if it asked each time.
+void Port::add_to_clock(const compute::Burst& burst) {
+  const bool is_idle_turn = idle_clock_reads_ >= free_clock_reads && burst.host_picoseconds < idle_turn_picoseconds;
+  knows_time_ = knows_time_ && is_idle_turn && identity_.bursts != BurstSource::saved;
+  if (knows_time_) now_ += from_picoseconds(burst.host_picoseconds * identity_.slowdown);
+}
+
+Time Port::now() {
+  if (is_waiting_) return now_;
+  enter(FunctionId::none, nullptr);
+  if (has_commands_) ask(Synchronize{});
+  if (!knows_time_) hand_over(Reply::type_of<Clock>);
+  if (idle_clock_reads_ < free_clock_reads) {
+    ++idle_clock_reads_;
+  } else {
+    now_ += clock_read_cost;
+  }
+  batch_.add(ReadClock{now_});
+  shown_.store(now_, std::memory_order_relaxed);
+  leave();
+  return now_;
+}
+
+void Port::sleep(Time duration) {
+  if (is_waiting_) return;
+  enter(FunctionId::none, nullptr);
+  ask(Sleep{duration});
+  leave();
+}
+
+void Port::work(Time duration) {
+  if (duration == Time{}) return;
+  batch_.add(Compute{{static_cast<double>(duration.count())}});
+  knows_time_ = false;
+}
+
+void Port::fail(int status, std::string_view message) {
+  if (is_waiting_) link_->refuse(fmt::format("rank {} in a user-defined operation: {}", identity_.rank, message));
+  std::fflush(nullptr);
+  enter(FunctionId::none, nullptr);
+  post(Fail{status}, std::span(message));
+  link_->hand_over(batch_.records());  // the simulator may still read this rank's memory
+  std::abort();
+}
+
+void Port::end(int status) {
+  enter(FunctionId::none, nullptr);
+  post(End{status});
+  link_->hand_over_last(batch_.records());
+}
+
+}  // namespace mpiemu::port

@@ -1,0 +1,194 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "port/commands.hpp"
+
+namespace mpiemu::compute {
+class Meter;
+}
+
+namespace mpiemu::port {
+
+struct Communicator {
+  CommunicatorId id = world_communicator;
+  Group group;
+  int rank = 0;
+};
+
+// A few readings of the clock are free, so that timing a call does not change its time. A loop that does nothing but
+// read the clock pays what the real call costs, or it would never reach the time that it waits for.
+inline constexpr int free_clock_reads = 64;
+inline constexpr Time clock_read_cost = std::chrono::nanoseconds{25};
+
+// The way from the ports of one process to the simulator. Their host provides it.
+class Link {
+ public:
+  // Returns when the rank is to go on. The replies are valid until it next calls.
+  virtual Replies hand_over(Commands commands) = 0;
+  // For a rank's last commands. Only a process returns from it, to exit.
+  virtual void hand_over_last(Commands commands) = 0;
+  // Ends the job for a rank that may not hand over, since the simulator is calling its reduction.
+  [[noreturn]] virtual void refuse(const std::string& message) = 0;
+
+  // The communicators whose members had to be listed, so that the ranks of a process share each list.
+  std::map<CommunicatorId, Group> listed_groups;
+
+ protected:
+  ~Link() = default;
+};
+
+// A rank's side of the boundary. It writes commands, and hands them over when it needs an answer. One thread at a time
+// may use it.
+class Port {
+ public:
+  // Whatever the MPI library and the CUDA runtime keep for this rank.
+  void* library_state = nullptr;
+  void* device_state = nullptr;
+
+  // The rank's code starts now, with the simulator's first replies.
+  Port(Link& link, Replies first);
+
+  const Identity& identity() const { return identity_; }
+  const std::string& node_name() const { return node_name_; }
+
+  // Every MPI call lies between these, and the time outside them is the program's compute time. They nest.
+  void enter(FunctionId function, const void* caller);
+  void leave();
+  // The outermost call in progress, or else the last one; null before the first.
+  const ApiFunction* latest_function() const { return function_with(function_); }
+  bool inside_function() const { return depth_ > 0; }
+
+  template <typename Command, typename Item = std::byte>
+  Command& post(const Command& command, std::span<const Item> items = {}) {
+    if (is_waiting_) [[unlikely]]
+      refuse_command();
+    has_commands_ = true;
+    idle_clock_reads_ = 0;
+    return batch_.add(command, items);
+  }
+
+  template <typename Command, typename Item = std::byte>
+  [[gnu::always_inline]] typename Command::Answer ask(const Command& command, std::span<const Item> items = {}) {
+    post(command, items);
+    return *hand_over(Reply::type_of<typename Command::Answer>).template as<typename Command::Answer>();
+  }
+
+  template <Operation Command, typename Item = std::byte>
+  RequestId start(const Command& operation, std::span<const Item> items = {}) {
+    const RequestId request = new_request();
+    return post(operation, items).request = request;
+  }
+  RequestId start(const CollectiveCall& call) { return start<CollectiveCall>(call); }
+  RequestId send(const Send& send) { return start(send); }
+  RequestId receive(const Receive& receive) { return start(receive); }
+
+  // Returns whether the requests have completed. With none at all, a poll just progresses and returns false.
+  bool wait(std::span<const RequestId> requests, Need need, WaitMode mode) {
+    const auto complete = std::ranges::count_if(requests, [&](RequestId request) { return is_complete(request); });
+    if (requests.empty() ? mode == WaitMode::block : complete >= (need == Need::any ? 1 : std::ssize(requests)))
+      return true;
+    if (mode == WaitMode::poll) return ask(Test{need}, requests).is_satisfied;
+    ask(Wait{need}, requests);
+    return true;
+  }
+  // Whether the request was complete when this rank last waited. Costs nothing and makes no progress.
+  bool is_complete(RequestId request) const { return requests_[request].is_complete; }
+  // Ends a complete request; its id may then be used again.
+  Status collect(RequestId request) {
+    if (identity_.is_traced) [[unlikely]]
+      batch_.add(Collect{request, requests_[request].status});
+    free_requests_.push_back(request);
+    return requests_[request].status;
+  }
+
+  // Asks for a communicator.
+  template <typename Command>
+  std::optional<Communicator> make(const Command& command) {
+    return communicator_of(ask(command));
+  }
+  void free(CommunicatorId communicator);
+
+  // These may be called outside MPI too.
+  Time now();
+  void sleep(Time duration);
+  // Computes for as long as this takes on the host.
+  void work(Time duration);
+  // Ends the whole job with this status, after "rank R in MPI_X: " and the message.
+  [[noreturn]] void fail(int status, std::string_view message);
+  // The rank's code has ended. Only a process returns from it.
+  void end(int status);
+
+  // For any thread: whether it is the one that last called MPI, and the time that the clock last showed.
+  bool is_for_this_thread() const { return thread_ == __builtin_thread_pointer(); }
+  Time last_shown() const { return shown_; }
+
+ private:
+  struct Request {
+    Status status;
+    bool is_complete = false;
+  };
+
+  // After a switch of stacks every return is mispredicted, so this and ask() are no calls of their own.
+  [[gnu::always_inline]] Reply hand_over(std::size_t answer_type) {
+    is_waiting_ = true;
+    ++depth_;
+    const Replies replies = link_->hand_over(batch_.records());
+    --depth_;
+    is_waiting_ = false;
+    batch_.clear();
+    Reply answer;
+    for (const Reply reply : replies) {
+      if (reply.type() == answer_type) answer = reply;
+      if (const auto* const completed = reply.as<Completed>()) {
+        requests_[completed->request] = {completed->status, true};
+      } else if (const auto* const clock = reply.as<Clock>()) {
+        now_ = clock->now;
+        has_commands_ = false;
+        knows_time_ = true;
+      }
+    }
+    return answer;
+  }
+
+  void add_to_clock(const compute::Burst& burst);
+  RequestId new_request() {
+    if (free_requests_.empty()) {
+      free_requests_.push_back(static_cast<RequestId>(requests_.size()));
+      requests_.emplace_back();
+    }
+    const RequestId request = free_requests_.back();
+    free_requests_.pop_back();
+    requests_[request].is_complete = false;
+    return request;
+  }
+  std::optional<Communicator> communicator_of(const Made& made);
+  [[noreturn]] void refuse_command();
+
+  Link* link_;
+  compute::Meter* meter_ = nullptr;  // if compute is measured
+  FunctionId function_ = FunctionId::none;
+  int depth_ = 0;
+  int idle_clock_reads_ = 0;   // since the last command
+  bool is_waiting_ = false;    // so any call comes from a reduction of the rank's own
+  bool has_commands_ = false;  // whose outcome the rank has yet to hear
+  bool knows_time_ = true;     // apart from those
+  Time now_{};
+  std::atomic<const void*> thread_ = __builtin_thread_pointer();
+  Batch<CommandTypes> batch_;
+  std::vector<Request> requests_;
+  std::vector<RequestId> free_requests_;
+  Identity identity_;
+  std::atomic<Time> shown_{};
+  std::string node_name_;
+};
+
+// The port of the rank whose code is running. A process that has none yet joins its job. The ranks' host defines it.
+Port& current_port();
+
+}  // namespace mpiemu::port

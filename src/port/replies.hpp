@@ -1,0 +1,79 @@
+#pragma once
+
+#include "base/units.hpp"
+#include "port/batch.hpp"
+
+// All that the simulator tells a rank.
+namespace mpiemu::port {
+
+using RequestId = std::int32_t;
+using CommunicatorId = std::int32_t;
+// A message that a probe has set aside for one receive.
+enum class Claim : std::int32_t { none };
+
+inline constexpr int any_source = -2;
+inline constexpr int any_tag = -1;
+
+struct Status {
+  int source = any_source;
+  int tag = any_tag;
+  Bytes bytes = 0;         // of the message as it was sent
+  bool truncated = false;  // it did not fit, and only what fits was stored
+  bool cancelled = false;
+  bool out_of_range = false;  // an access reached beyond its target's window
+};
+
+enum class BurstSource : std::uint8_t { none, meter, saved };
+
+// The first reply, with the node's name.
+struct Identity {
+  using Item = char;
+  int rank = 0;
+  int size = 1;
+  int node = 0;
+  int cores = 1;        // its share of the node's
+  double slowdown = 1;  // see compute::Model
+  BurstSource bursts = BurstSource::none;
+  bool is_traced = false;  // the simulator wants to hear of Leave and Collect
+};
+
+// The rank's time, with all the compute that it has reported.
+struct Clock {
+  Time now;
+};
+
+struct Completed {
+  RequestId request;
+  Status status;
+};
+
+struct Tested {
+  bool is_satisfied;
+};
+
+struct Probed {
+  bool found = false;
+  Status status;
+  Claim claim = Claim::none;
+};
+
+// The rank's new communicator. Members that are not evenly spaced have to be asked for.
+struct Made {
+  bool is_member = false;
+  CommunicatorId id = 0;
+  int rank = 0;
+  int size = 0;
+  bool is_strided = false;
+  int first = 0;
+  int stride = 1;
+};
+
+struct Members {
+  using Item = int;
+};
+
+using ReplyTypes = List<Identity, Clock, Completed, Tested, Probed, Made, Members>;
+using Reply = Record<ReplyTypes>;
+using Replies = Records<ReplyTypes>;
+
+}  // namespace mpiemu::port

@@ -1,0 +1,1 @@
+mpiemu_library(services PUBLIC mpiemu-observe mpiemu-selectors)

@@ -1,0 +1,160 @@
+#include "services/collectives/executor.hpp"
+
+namespace mpiemu::services {
+
+using Kind = colls::Step::Kind;
+
+namespace {
+
+// The MPI library does this for calls with payload.
+void point_to_own_block(colls::Call& call) {
+  using enum Collective;
+  const Collective collective = call.arguments.collective;
+  if (collective == scatter || collective == scatterv) call.arguments.output.address = call.input(call.rank).address;
+  if (collective == gather || collective == gatherv || collective == allgather || collective == allgatherv) {
+    call.arguments.input.address = call.output(call.rank).address;
+  }
+}
+
+}  // namespace
+
+CollectiveExecutor::CollectiveExecutor(Cluster& cluster, Part part, const CollectiveArguments& arguments,
+                                       transport::Owner& owner, int ticket)
+    : cluster_(&cluster),
+      me_(part.communicator->group.world_rank(part.rank)),
+      ticket_(ticket),
+      owner_(&owner),
+      part_(std::move(part)) {
+  Communicator& communicator = *part_.communicator;
+  cluster.communicators.prepare_for_collectives(communicator, arguments.boundary);
+  processor_ = &cluster.transport.processor(me_);
+  call_ = {arguments, part_.rank, communicator.group.size(), &*communicator.shape, communicator.stack.get()};
+  for (Blocks* const blocks : {&call_.arguments.input, &call_.arguments.output}) {
+    if (blocks->counts.empty() || cluster.host.is_local()) continue;
+    blocks->counts = cluster.host.fetch(me_, blocks->counts, fetched_.emplace_back());
+    blocks->offsets = cluster.host.fetch(me_, blocks->offsets, fetched_.emplace_back());
+  }
+  if (arguments.in_place && !call_.has_payload()) point_to_own_block(call_);
+}
+
+void CollectiveExecutor::start(colls::Steps steps) {
+  steps_ = std::move(steps);
+  if (part_.packed_bytes > 0) processor_->spend(part_.packed_bytes / cluster_->platform().node.pack_rate);
+  processor_->do_next(*this);
+}
+
+// Each step is taken with this task already asked for again, so that it resumes after any work that the step causes.
+void CollectiveExecutor::finish() {
+  while (may_go_on()) {
+    if (step_ == nullptr) step_ = steps_.next();
+    const bool needs_the_time = step_ == nullptr || step_->in_hardware || cluster_->transport.has_progress_threads();
+    if (needs_the_time && processor_->clock() > cluster_->events.now()) return processor_->do_next(*this);
+    if (step_ == nullptr) return owner_->completed(ticket_, {.truncated = truncated_});
+    awaited_lane_ = own_lane;
+    left_open_ = 0;
+    processor_->do_next(*this);
+    take(*step_);
+    if (!processor_->take_back(*this)) return;
+  }
+  parked_ = true;
+}
+
+void CollectiveExecutor::take(const colls::Step& step) {
+  step_ = nullptr;
+  switch (step.kind) {
+    case Kind::exchange:
+      receive_is_posted_ = !receive_is_posted_;
+      left_open_ = receive_is_posted_ ? 1 : 0;
+      if (!receive_is_posted_) return post_send(step);
+      step_ = &step;
+      return post_receive(step);
+    case Kind::send:
+    case Kind::start_send: return post_send(step);
+    case Kind::receive:
+    case Kind::start_receive: return post_receive(step);
+    case Kind::wait:
+      awaited_lane_ = static_cast<int>(step.lane);
+      left_open_ = step.left_open;
+      return;
+    case Kind::copy: return copy(step);
+    case Kind::combine: return combine(step);
+    case Kind::offload: return processor_->spend(cluster_->hardware_time(call_.arguments.collective, step.source.size));
+  }
+}
+
+void CollectiveExecutor::completed(int lane, const transport::Receipt& receipt) {
+  --open_[lane];
+  --all_open_;
+  truncated_ |= receipt.truncated;
+  if (!parked_ || !may_go_on()) return;
+  parked_ = false;
+  if (call_.arguments.blocking) return processor_->do_next(*this);
+  background_ = true;
+  processor_ = &cluster_->transport.progress_processor(me_);
+  processor_->do_when_polling(*this);
+}
+
+transport::Posting CollectiveExecutor::posting(const colls::Step& step, int source, int destination,
+                                               const colls::Buffer& buffer) {
+  const bool is_started = step.kind == Kind::start_send || step.kind == Kind::start_receive;
+  const int lane = is_started ? step.lane : own_lane;
+  ++open_[lane];
+  ++all_open_;
+  const int context = part_.communicator->context(step.in_hardware ? Channel::hardware : Channel::collective);
+  return {.envelope = {source, destination, context, static_cast<int>(part_.number & INT32_MAX)},
+          .buffer = {buffer.space, buffer.address, buffer.size},
+          .owner = this,
+          .ticket = lane,
+          .background = background_};
+}
+
+void CollectiveExecutor::post_send(const colls::Step& step) {
+  const transport::SendPosting send{posting(step, me_, part_.communicator->group.world_rank(step.to), step.source),
+                                    part_.rank, step.synchronous, step.kind == Kind::send && call_.arguments.blocking,
+                                    true};
+  if (step.in_hardware) return cluster_->transport.send_instantly(send);
+  cluster_->send(send, part_.is_traffic);
+}
+
+void CollectiveExecutor::post_receive(const colls::Step& step) {
+  if (!step.in_hardware) processor_->spend(cluster_->platform().post_overhead);
+  cluster_->transport.receive(posting(step, part_.communicator->group.world_rank(step.from), me_, step.target));
+}
+
+// MPI libraries combine on the host, so what lies on a GPU is fetched first.
+Time CollectiveExecutor::staging_time(const colls::Buffer& buffer) const {
+  const transport::Devices* const devices = cluster_->transport.devices();
+  return devices == nullptr ? Time{} : devices->staging_time(me_, {buffer.space, buffer.address, buffer.size});
+}
+
+void CollectiveExecutor::copy(const colls::Step& step) {
+  const colls::Buffer& source = step.source;
+  const colls::Buffer& target = step.target;
+  const bool is_same = source.space == target.space && source.address == target.address;
+  if (is_same && source.address != 0) return;
+  const Bytes bytes = std::min(source.size, target.size);
+  truncated_ |= bytes < source.size;
+  transport::RankMemory& memory = cluster_->host;
+  memory.store(me_, {target.space, target.address, bytes}, memory.read(me_, {source.space, source.address, bytes}),
+               bytes);
+  cluster_->transport.wrote(me_, {target.space, target.address, bytes});
+  if (step.in_hardware) return;
+  const Time staging = std::max(staging_time(source), staging_time(target));
+  processor_->spend(staging > Time{} ? staging : bytes / cluster_->platform().node.copy_rate);
+}
+
+void CollectiveExecutor::combine(const colls::Step& step) {
+  const colls::Buffer& source = step.source;
+  const colls::Buffer& target = step.target;
+  if (target.size == 0) return;
+  if (source.space != Space::none && target.space != Space::none) {
+    cluster_->host.combine(me_, part_.reduction, source.space, source.address, target.space, target.address,
+                           target.size);
+  }
+  cluster_->transport.wrote(me_, {target.space, target.address, target.size});
+  if (!step.in_hardware)
+    processor_->spend(target.size / cluster_->platform().node.reduce_rate + staging_time(source) +
+                      2 * staging_time(target));
+}
+
+}  // namespace mpiemu::services

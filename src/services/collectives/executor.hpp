@@ -1,0 +1,67 @@
+#pragma once
+
+#include "services/cluster.hpp"
+
+namespace mpiemu::services {
+
+// Takes one rank through the steps of one collective, on that rank's processor. A blocking call goes on as soon as it
+// can. Any other goes on only when the rank polls, or on its progress thread.
+class CollectiveExecutor final : public Recycled, transport::Task, transport::Owner {
+ public:
+  struct Part {
+    std::shared_ptr<Communicator> communicator;
+    int rank;      // in the communicator
+    Count number;  // of the call
+    port::Reduction reduction;
+    Bytes packed_bytes = 0;
+    bool is_traffic = true;
+  };
+
+  // `owner` is told with `ticket` when it ends, and may then destroy it.
+  CollectiveExecutor(Cluster& cluster, Part part, const CollectiveArguments& arguments, transport::Owner& owner,
+                     int ticket);
+  CollectiveExecutor(const CollectiveExecutor&) = delete;
+  CollectiveExecutor& operator=(const CollectiveExecutor&) = delete;
+  ~CollectiveExecutor() { part_.communicator->leave(part_.number); }
+
+  const colls::Call& call() const { return call_; }
+  const Part& part() const { return part_; }
+  void start(colls::Steps steps);
+
+ private:
+  static constexpr int own_lane = colls::lane_count;  // for the transfers of a step that waits for them
+
+  void finish() override;
+  void completed(int lane, const transport::Receipt& receipt) override;
+  bool may_go_on() const {
+    return (awaited_lane_ == colls::all_lanes ? all_open_ : open_[awaited_lane_]) <= left_open_;
+  }
+  void take(const colls::Step& step);
+  transport::Posting posting(const colls::Step& step, int source, int destination, const colls::Buffer& buffer);
+  void post_send(const colls::Step& step);
+  void post_receive(const colls::Step& step);
+  Time staging_time(const colls::Buffer& buffer) const;
+  void copy(const colls::Step& step);
+  void combine(const colls::Step& step);
+
+  Cluster* cluster_;
+  transport::Processor* processor_;
+  const colls::Step* step_ = nullptr;  // one that is not yet done
+  bool receive_is_posted_ = false;     // of an exchange
+  bool parked_ = false;
+  bool background_ = false;
+  bool truncated_ = false;
+  int me_;
+  int awaited_lane_ = own_lane;
+  int left_open_ = 0;
+  int all_open_ = 0;
+  std::array<int, colls::lane_count + 1> open_{};
+  int ticket_;
+  transport::Owner* owner_;
+  Part part_;
+  std::vector<std::vector<Count>> fetched_;  // the counts and offsets of a rank in another process
+  colls::Call call_;
+  colls::Steps steps_;
+};
+
+}  // namespace mpiemu::services

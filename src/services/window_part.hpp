@@ -1,0 +1,21 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "port/commands.hpp"
+
+namespace mpiemu::services {
+
+class Access;
+
+// One rank's part of a window.
+struct WindowPart {
+  port::Expose memory;
+  std::map<int, std::deque<Access*>> under_way;  // by origin, oldest first
+  std::deque<Access*> awaiting_lock;
+  int lock_holders = 0;
+  bool is_locked_exclusively = false;
+};
+
+}  // namespace mpiemu::services

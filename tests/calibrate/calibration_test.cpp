@@ -1,0 +1,119 @@
+#include <filesystem>
+
+#include "calibrate/calibrate.hpp"
+#include "calibrate/fitting/curve.hpp"
+#include "calibrate/loops.hpp"
+#include "calibrate/readers/measurements.hpp"
+#include "tests/support/programs.hpp"
+#include "tests/support/ranks.hpp"
+
+namespace mpiemu::calibrate {
+namespace {
+
+using namespace tests;
+using platform::Distance;
+
+Curve curve_of(const std::function<double(double size)>& microseconds) {
+  Curve curve;
+  for (Bytes size = 1; size <= 1 << 22; size *= 2) curve[size] = microseconds(static_cast<double>(size)) * 1e-6;
+  return curve;
+}
+
+void ignore_progress(std::size_t /*done*/, std::size_t /*total*/) {}
+
+TEST(Curves, ShowTheirSwitchesAndTheirOutliers) {
+  Curve jumping = curve_of([](double size) { return (size < 8192 ? 1 : 4) + size / 1e4; });
+  EXPECT_EQ(find_jump(jumping, 0.5e-6), 8192);
+  EXPECT_EQ(find_drop(jumping), std::nullopt);
+  EXPECT_THAT(find_pieces(jumping, jumping), testing::ElementsAre(1, 8192));
+  jumping[256] *= 3;
+  EXPECT_THAT(drop_outliers(jumping), testing::ElementsAre(256));
+
+  Curve dropping = curve_of([](double size) { return size < 262144 ? 1 + size / 3e3 : 3 + size / 2e4; });
+  EXPECT_EQ(find_drop(dropping), 262144);
+  EXPECT_THAT(drop_outliers(dropping), testing::IsEmpty());
+}
+
+TEST(Calibration, FollowsACurveBetweenItsPointsAndIgnoresASpike) {
+  const auto truth = [](double size) { return (size < 16384 ? 2 : 8) + size / 5e3; };
+  Series measured{{.pattern = Pattern::pingpong, .distance = Distance::other_node, .ranks = 2}, curve_of(truth)};
+  measured.seconds[64] *= 10;
+  sim::Job job;
+  job.machine.overrides = calibrate(job, {measured}, {}, ignore_progress).overrides;
+  const Series probes{measured.setup, {{64, 0}, {3000, 0}, {50'000, 0}, {3'000'000, 0}}};
+  auto probe = probes.seconds.begin();
+  for (const double predicted : repeat_benchmark(job, probes)) {
+    const Bytes size = probe++->first;
+    EXPECT_NEAR(predicted / (truth(static_cast<double>(size)) * 1e-6), 1, 0.05) << size;
+  }
+}
+
+// The benchmark runs on a simulated machine, so the truth is known.
+class OwnBenchmark : public testing::Test {
+ protected:
+  OwnBenchmark() {
+    output_of("mpirun -q -np 4 --compute none --platform " + truth + " '" + build_path("lib/mpiemu/mpiemu-benchmark") +
+              "' >" + results);
+  }
+  TemporaryFolder folder;
+  const std::string results = folder.path("results.csv");
+  const std::string truth =
+      folder.write("truth.json", R"({"extends": "cluster", "node": {"sockets": 1, "cores_per_socket": 2},
+      "network": {"bandwidth": "5GB/s"}, "protocols": {"ucx_net": {"rndv_threshold": 20000}},
+      "paths": {"other_node": {"send_overhead": "0.6us", "receive_overhead": "0.2us"}}})");
+};
+
+TEST_F(OwnBenchmark, HasTheLoopsThatValidateRepeats) {
+  output_of("mpiemu validate --max-median 1 --max-p90 10 --platform " + truth + " " + results);
+  EXPECT_THAT(complaint_of(
+                  "mpiemu validate --max-median 10 --set node.sockets=1 --set node.cores_per_socket=2 --platform bgq " +
+                  results),
+              HasSubstr("median error"));
+}
+
+TEST_F(OwnBenchmark, LetsCalibrationRecoverWhatPingPongHides) {
+  const std::string fitted = folder.path("fitted.json");
+  EXPECT_THAT(
+      output_of("mpiemu calibrate --set node.sockets=1 --set node.cores_per_socket=2 -o " + fitted +
+                " --as only-sizes=1:4:64:1KiB:4KiB:16KiB:19999:64KiB:256KiB:1MiB " + results),
+      AllOf(HasSubstr("other_node: blocking sends turn to rendezvous at 20000 bytes"), HasSubstr("not determined")));
+  const platform::Platform platform = platform::make_machine({fitted}, {}).platform;
+  EXPECT_NEAR(to_seconds(platform.path(Distance::other_node).send_overhead(0)), 0.6e-6, 0.06e-6);
+  EXPECT_NEAR(platform.path(Distance::other_node).bandwidth.bytes_per_second, 5e9, 0.15e9);
+}
+
+TEST(Caches, SpeedUpOnlyABufferThatIsSentAgainUnchanged) {
+  const sim::Job job = job_on("cluster", 2, {"paths.same_socket.cold_bandwidth=4GB/s"});
+  const auto time_of = [&](Pattern pattern) {
+    return repeat_benchmark(job,
+                            {{.pattern = pattern, .distance = Distance::same_socket, .ranks = 2}, {{1'200'000, 0}}})
+        .at(0);
+  };
+  EXPECT_NEAR(time_of(Pattern::fresh_pingpong) - time_of(Pattern::pingpong), 1.2e6 / 4e9 - 1.2e6 / 12e9, 1e-9);
+}
+
+TEST(BlueGene, AgreesWithItsPublishedFigures) {
+  const auto one_way = [](const sim::Job& job, int to, Bytes bytes) {
+    Time taken{};
+    run(job, [&](Port& port, int me) {
+      if (me == 0) send(port, to, bytes);
+      if (me == to) receive(port, 0, bytes);
+      if (me == to) taken = port.now();
+    });
+    return to_seconds(taken);
+  };
+  EXPECT_NEAR(1e8 / one_way(spread_on("bgq", 2), 1, 100'000'000), 1.8e9, 0.02e9);
+  // Across Mira: half way round each of its 8 x 12 x 16 x 16 x 2 nodes.
+  EXPECT_NEAR(one_way(spread_on("bgq", 49152), (((4 * 12 + 6) * 16 + 8) * 16 + 8) * 2 + 1, 0), 3e-6, 0.45e-6);
+}
+
+TEST(ShippedPlatforms, AreAsAccurateAsTheDocsSay) {
+  const char* const measurements = std::getenv("MPIEMU_MEASUREMENTS");
+  if (measurements == nullptr || !std::filesystem::exists(measurements))
+    GTEST_SKIP() << "MPIEMU_MEASUREMENTS names no folder";
+  output_of("MPIEMU='" + build_path("bin/mpiemu") + "' '" + source_path("scripts/accuracy") +
+            "' \"$MPIEMU_MEASUREMENTS\" check");
+}
+
+}  // namespace
+}  // namespace mpiemu::calibrate

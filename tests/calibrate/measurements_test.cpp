@@ -1,0 +1,99 @@
+#include "calibrate/readers/measurements.hpp"
+
+#include "tests/support/errors.hpp"
+#include "tests/support/temporary_folder.hpp"
+
+namespace mpiemu::calibrate {
+namespace {
+
+using namespace tests;
+using testing::DoubleNear;
+using testing::ElementsAre;
+using testing::Pair;
+
+class Files : public testing::Test {
+ protected:
+  std::vector<Series> read(const std::string& text, const std::string& labels = "other_node") {
+    const Measurements measurements = read_measurements({{folder.write("run.txt", text), parse_labels(labels)}},
+                                                        {.sockets = 2, .cores_per_socket = 4});
+    notes = measurements.notes;
+    return measurements.series;
+  }
+  std::string complaint(const std::string& text, const std::string& labels = "other_node") {
+    return error_of([&] { read(text, labels); });
+  }
+  static auto microseconds(Bytes bytes, double time) { return Pair(bytes, DoubleNear(time * 1e-6, 1e-12)); }
+
+  TemporaryFolder folder;
+  std::vector<std::string> notes;
+};
+
+TEST_F(Files, OfEverySuiteGiveTheSameCurve) {
+  for (const char* text : {
+           "# OSU MPI Latency Test v5.6.2\n# Size          Latency (us)\n8     1.50\n1024     2.25\n",
+           "\r\n# OSU MPI Latency Test v7.4\r\n# Datatype: MPI_CHAR.\r\n# Size       Avg Latency(us)\r\n8  "
+           "1.50\r\n1024  2.25\r\n",
+           "[1,0]<stdout>:# OSU MPI Latency Test\n[1,0]<stdout>:# Size Latency (us)\n[1,0]<stdout>:8 "
+           "1.50\n[1,0]<stdout>:1024 2.25\n",
+           "# Benchmarking PingPong\n# #processes = 2\n  #bytes #repetitions t[usec] Mbytes/sec\n  8 1000 1.50 5.33\n  "
+           "1024 1000 2.25 455.11\n",
+           "       8 40.690104   0.00000150\n    1024 3472.222222   0.00000225\n",
+           "  0:       8 bytes  20000 times -->     40.69 Mbps in       1.50 usec\n  1:    1024 bytes  900 times -->   "
+           "3472.22 Mbps in  2.25 usec\n",
+           "8 0.043 0.040 0.044 1.50\n1024 3.641 3.500 3.700 2.25\n",
+           "bytes,microseconds\n8,1.5\n1024,2.25",
+           "\xEF\xBB\xBFMy runs;;\n\"Size\";\"Time (ms)\";\n8;0,0015;\n;;\n1KiB;0,00225;\n",
+           "size\tlatency_s\n8\t1.5e-6\n1024\t2.25e-6\n",
+       }) {
+    EXPECT_THAT(read(text).at(0).seconds, ElementsAre(microseconds(8, 1.5), microseconds(1024, 2.25))) << text;
+  }
+}
+
+TEST_F(Files, MayHoldSeveralTablesAmongAJobsOtherOutput) {
+  const std::vector<Series> series = read(
+      "Loading modules\n4 nodes allocated\n# OSU MPI Allreduce Latency Test v5.6.2\n# Size       Avg Latency(us)\n4  "
+      "5.00\n"
+      "srun: job step finished\n64 tasks done\n# OSU MPI Barrier Latency Test\n# Avg Latency(us)\n  3.00\n"
+      "# OSU MPI Allreduce Latency Test v5.6.2\n# Size       Avg Latency(us)\n4  7.00\n"
+      "# OSU MPI Multiple Bandwidth / Message Rate Test\n# [ pairs: 32 ] [ window size: 64 ]\n# Size  MB/s  "
+      "Messages/s\n1000 8000.00 8000000.00\n",
+      "other_node,np=64");
+  ASSERT_EQ(series.size(), 3);
+  EXPECT_THAT(series[0].seconds, ElementsAre(microseconds(1000, 4)));
+  EXPECT_EQ(series[1].setup.text(), "allreduce, 64 ranks");
+  EXPECT_THAT(series[1].seconds, ElementsAre(microseconds(4, 6)));
+  EXPECT_THAT(series[2].seconds, ElementsAre(microseconds(0, 3)));
+}
+
+TEST_F(Files, LeaveOutWhatRanOutOfMemoryOrWasCutShortAndSaySo) {
+  const std::string imb =
+      "# Benchmarking Alltoall\n# #processes = 8\n#bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n4 1000 1.00 "
+      "3.00 2.00\n";
+  EXPECT_THAT(read(imb + "8 out-of-mem.; needed X= 2.001 GB\n").at(0).seconds, ElementsAre(microseconds(4, 2)));
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("run.txt:5: left out 1 row that ran out of memory")));
+  for (const char* stump : {"8 1000 1.0", "8 1000 10.00 30.00 2"}) {
+    EXPECT_THAT(read(imb + stump).at(0).seconds, ElementsAre(microseconds(4, 2)));
+    EXPECT_THAT(notes, ElementsAre(HasSubstr("cut short")));
+  }
+}
+
+TEST_F(Files, MayGiveTheSetupInColumns) {
+  EXPECT_EQ(read("Algorithm,Allocation,Processes,MessageSize,Latency\nBinaryTree,socket,4,1,0.5\n", "benchmark=bcast")
+                .at(0)
+                .setup.text(),
+            "bcast binary_tree, 4 ranks by socket");
+  EXPECT_EQ(read("Core 1,Core 2,Message Size,Latency\n3,4,1,0.5\n", "").at(0).setup.distance,
+            platform::Distance::same_node);
+}
+
+TEST_F(Files, ThatAreAmbiguousGetTheirLineAndTheRemedy) {
+  EXPECT_THAT(complaint("bytes,us\n8,1.5\n", ""), AllOf(HasSubstr("run.txt:2"), HasSubstr("--as same_socket")));
+  EXPECT_THAT(complaint("hello\n8 1.5\n16 1.6\n"), AllOf(HasSubstr("run.txt:2"), HasSubstr("header")));
+  EXPECT_THAT(complaint("bytes,us\n8,1,5\n"), AllOf(HasSubstr("run.txt:2"), HasSubstr("3 columns")));
+  EXPECT_THAT(complaint("bytes;us\n1.000;2\n"), AllOf(HasSubstr("run.txt:2"), HasSubstr("'1.000'")));
+  EXPECT_THAT(complaint("bytes,us\n8,-1\n"), HasSubstr("run.txt:2"));
+  EXPECT_THAT(complaint("# OSU MPI Broadcast Latency Test\n# Size Avg Latency(us)\n1 2.00\n"), HasSubstr("np=64"));
+}
+
+}  // namespace
+}  // namespace mpiemu::calibrate

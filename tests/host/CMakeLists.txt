@@ -1,0 +1,1 @@
+mpiemu_tests(host mpiemu-port)

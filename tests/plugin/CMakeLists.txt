@@ -1,0 +1,1 @@
+mpiemu_tests(plugin nlohmann_json::nlohmann_json)

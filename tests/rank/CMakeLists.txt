@@ -1,1 +1,0 @@
-mpiemu_tests(rank mpiemu-rank)

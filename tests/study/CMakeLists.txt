@@ -1,1 +1,0 @@
-mpiemu_tests(study mpiemu-study)
