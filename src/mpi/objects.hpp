@@ -80,6 +80,7 @@ struct Comm : port::Communicator, Labelled {
   int first_peer = 0;  // the simulator's number for peer 0
   std::shared_ptr<const Topology> topology;
   int neighbour_calls = 0;
+  int persistent_collectives = 0;
 };
 
 struct DerivedType {

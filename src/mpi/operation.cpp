@@ -67,6 +67,12 @@ bool Operation::is_buffered_send() const {
   return send != nullptr && send->mode == port::SendMode::buffered;
 }
 
+void Operation::make_persistent() {
+  is_persistent_ = true;
+  if (std::holds_alternative<Collective>(what_))
+    staging_->call.persistent = comm_->persistent_collectives = comm_->persistent_collectives % INT32_MAX + 1;
+}
+
 void Operation::start(Rank& self, bool blocking) {
   if (staging_) {
     for (const Staging::Copy& copy : staging_->copies) {
@@ -190,7 +196,7 @@ void complete(Rank& self, Operation& operation, MPI_Status* status) {
 }
 
 void keep(Rank& self, Operation operation, MPI_Request* request) {
-  operation.is_persistent = true;
+  operation.make_persistent();
   out(request) = self.requests.add(std::make_shared<Operation>(std::move(operation)));
 }
 

@@ -85,6 +85,8 @@ class Operation {
   Operation(std::shared_ptr<Comm> comm, What what, std::unique_ptr<Staging> staging = nullptr)
       : comm_(std::move(comm)), what_(std::move(what)), staging_(std::move(staging)) {}
 
+  void make_persistent();
+  bool is_persistent() const { return is_persistent_; }
   void start(Rank& self, bool blocking);
   bool is_active() const { return state_ != State::inactive; }
   // Adds the simulator's requests that it still waits for.
@@ -102,8 +104,6 @@ class Operation {
   bool is_buffered_send() const;
   Bytes bytes_sent() const { return std::get<port::Send>(what_).bytes; }
 
-  bool is_persistent = false;
-
  private:
   enum class State : std::uint8_t { inactive, pending, concluded, delegated };
 
@@ -113,6 +113,7 @@ class Operation {
   What what_;
   std::unique_ptr<Staging> staging_;
   State state_ = State::inactive;
+  bool is_persistent_ = false;
   port::RequestId id_ = 0;
   port::Status outcome_;
   std::array<std::byte, 32> few_bytes_;

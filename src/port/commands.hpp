@@ -56,6 +56,7 @@ struct CollectiveCall {
   CollectiveArguments arguments;
   Reduction reduction;
   Bytes packed_bytes = 0;  // how much the library packs and unpacks for this call
+  int persistent = 0;      // numbers the persistent collectives of a communicator from 1, as they were made
   RequestId request = 0;
 };
 

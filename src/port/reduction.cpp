@@ -89,6 +89,12 @@ Kernel integer(Operator built_in) {
   return found != nullptr ? found : ordered<T>(built_in);
 }
 
+// MPICH takes an exclusive or of these too, beyond the standard.
+template <typename T>
+Kernel floating(Operator built_in) {
+  return built_in == Operator::logical_xor ? logical<T>(built_in) : ordered<T>(built_in);
+}
+
 // Of equal values, the one with the lower index wins.
 template <typename Value, typename Index = int>
 Kernel located(Operator built_in) {
@@ -114,10 +120,10 @@ Kernel kernel_for(Operator built_in, Element element) {
     case Element::uint64: return integer<std::uint64_t>(built_in);
     case Element::float16: return ordered<_Float16>(built_in);
     case Element::bfloat16: return ordered<BrainFloat>(built_in);
-    case Element::float32: return ordered<float>(built_in);
-    case Element::float64: return ordered<double>(built_in);
+    case Element::float32: return floating<float>(built_in);
+    case Element::float64: return floating<double>(built_in);
     case Element::float128: return ordered<Float128>(built_in);
-    case Element::long_double: return ordered<long double>(built_in);
+    case Element::long_double: return floating<long double>(built_in);
     case Element::complex_float: return arithmetic<std::complex<float>>(built_in);
     case Element::complex_double: return arithmetic<std::complex<double>>(built_in);
     case Element::complex_long_double: return arithmetic<std::complex<long double>>(built_in);

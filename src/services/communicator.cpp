@@ -12,23 +12,6 @@ const char* maker(const ApiFunction* function) { return function != nullptr ? fu
 
 }  // namespace
 
-Count Communicator::join(int rank) {
-  const Count number = calls_[rank]++;
-  if (number - first_instance_ == std::ssize(instances_)) instances_.emplace_back();
-  return number;
-}
-
-void Communicator::leave(Count number) {
-  ++instance(number).departed;
-  for (; !instances_.empty() && instances_.front().departed == group.size(); ++first_instance_) instances_.pop_front();
-}
-
-std::optional<int> Communicator::absentee(Count number) const {
-  const auto found = std::ranges::find_if(calls_, [&](Count calls) { return calls <= number; });
-  if (found == calls_.end()) return std::nullopt;
-  return static_cast<int>(found - calls_.begin());
-}
-
 Communicators::Communicators(const platform::Machine& machine, selectors::Selection& selection,
                              observe::Observers& observers)
     : machine_(&machine),
@@ -61,7 +44,8 @@ void Communicators::prepare_for_collectives(Communicator& communicator, int boun
 
 port::Communicator Communicators::twin(Communicator& parent, int world_rank, const ApiFunction* function) {
   const int rank = *parent.group.rank_of(world_rank);
-  const auto [entry, is_new] = parent.twins.try_emplace(parent.next_call(rank), next_id_, parent.group.size());
+  const auto [entry, is_new] =
+      parent.twins.try_emplace(parent.sequence().next_call(rank), next_id_, parent.group.size());
   if (is_new) add(parent.group, maker(function));
   const port::CommunicatorId id = entry->second.first;
   if (--entry->second.second == 0) parent.twins.erase(entry);

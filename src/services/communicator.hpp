@@ -1,12 +1,12 @@
 #pragma once
 
-#include <deque>
 #include <unordered_map>
 
 #include "observe/observers.hpp"
 #include "platform/machine.hpp"
 #include "port/port.hpp"
 #include "selectors/selection.hpp"
+#include "services/collectives/sequence.hpp"
 #include "services/window_part.hpp"
 
 namespace mpiemu::services {
@@ -16,44 +16,24 @@ namespace mpiemu::services {
 enum class Channel : std::uint8_t { point_to_point, neighbours, partitions, collective, hardware, one_sided };
 inline constexpr int channel_count = 6;
 
-struct SplitKey {
-  int colour = 0;
-  int key = 0;
-};
-
-// One collective call, as the first rank to make it did.
-struct CollectiveInstance {
-  const ApiFunction* function = nullptr;
-  int first_rank = -1;  // in MPI_COMM_WORLD
-  Collective collective = Collective::barrier;
-  bool creates = false;
-  int root = 0;
-  Bytes element_size = 1;
-  Bytes bytes = 0;
-  Count ignored_count = 0;
-  int departed = 0;
-
-  // If it makes communicators, by rank of the parent.
-  std::vector<SplitKey> keys;
-  std::vector<std::pair<port::CommunicatorId, int>> grants;
-};
-
 // What the simulator knows of a communicator. One is shared by all its ranks.
 class Communicator {
  public:
   Communicator(port::CommunicatorId number, port::Group members, std::string label)
-      : id(number), group(std::move(members)), name(std::move(label)), holders(group.size()), calls_(group.size()) {}
+      : id(number), group(std::move(members)), name(std::move(label)), holders(group.size()), ordered_(group.size()) {}
 
   int context(Channel channel) const { return channel_count * id + static_cast<int>(channel); }
   int context(port::Topic topic) const { return context(static_cast<Channel>(topic)); }
 
-  // Numbers a rank's next collective call.
-  Count join(int rank);
-  Count next_call(int rank) const { return calls_[rank]; }
-  CollectiveInstance& instance(Count number) { return instances_[number - first_instance_]; }
-  void leave(Count number);
-  // A rank that has yet to make this call, if there is one.
-  std::optional<int> absentee(Count number) const;
+  // Ranks may start persistent collectives in any order, so each has a sequence of its own. 0 is that of all others.
+  CollectiveSequence& sequence(int persistent = 0) {
+    return persistent == 0 ? ordered_ : persistent_.try_emplace(persistent, group.size()).first->second;
+  }
+  void leave(int persistent, Count number) {
+    sequence(persistent).leave(number);
+    if (persistent != 0 && sequence(persistent).is_idle()) persistent_.erase(persistent);
+  }
+  int new_tag() { return static_cast<int>(tags_++ & INT32_MAX); }
 
   port::CommunicatorId id;
   port::Group group;
@@ -67,9 +47,9 @@ class Communicator {
   std::map<Count, std::pair<port::CommunicatorId, int>> twins;  // by call, with the ranks that have yet to ask
 
  private:
-  std::vector<Count> calls_;  // by rank
-  Count first_instance_ = 0;
-  std::deque<CollectiveInstance> instances_;  // that some rank has yet to leave
+  CollectiveSequence ordered_;
+  std::map<int, CollectiveSequence> persistent_;
+  Count tags_ = 0;
 };
 
 // All the communicators of a job.

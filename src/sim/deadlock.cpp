@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "services/collectives/executor.hpp"
-
 namespace mpiemu::sim {
 namespace {
 
@@ -19,15 +17,16 @@ constexpr std::size_t most_listed = 8;
 void name_the_awaited(std::vector<Blockage>& ranks) {
   const auto unfinished = std::ranges::find_if(
       ranks, [](const Blockage& each) { return each.kind != Kind::finalizing && each.kind != Kind::ended; });
-  std::map<std::pair<const services::Communicator*, Count>, std::optional<int>> absentees;
+  std::map<std::pair<const services::CollectiveSequence*, Count>, std::optional<int>> absentees;
   for (Blockage& blockage : ranks) {
     if (blockage.kind == Kind::finalizing && unfinished != ranks.end())
       blockage.peer = static_cast<int>(unfinished - ranks.begin());
     if (blockage.kind != Kind::collective) continue;
-    const auto [entry, is_new] = absentees.try_emplace(blockage.instance);
-    const auto [communicator, number] = blockage.instance;
-    if (const std::optional<int> absent = is_new ? communicator->absentee(number) : std::nullopt) {
-      entry->second = communicator->group.world_rank(*absent);
+    services::Communicator& communicator = *blockage.part->communicator;
+    const services::CollectiveSequence& sequence = communicator.sequence(blockage.part->persistent);
+    const auto [entry, is_new] = absentees.try_emplace({&sequence, blockage.part->number});
+    if (const std::optional<int> absent = is_new ? sequence.absentee(blockage.part->number) : std::nullopt) {
+      entry->second = communicator.group.world_rank(*absent);
     }
     blockage.peer = entry->second;
   }
@@ -121,7 +120,7 @@ Blockage blockage_of(services::Communicators& communicators, const services::Cli
   }
   if (collective != nullptr) {
     blockage.kind = Kind::collective;
-    blockage.instance = {collective->part().communicator.get(), collective->part().number};
+    blockage.part = &collective->part();
     blockage.communicator = collective->part().communicator->name;
   }
   return blockage;

@@ -17,7 +17,7 @@ struct Blockage {
   std::optional<int> peer;
   int tag = 0;
   std::string communicator;
-  std::pair<const services::Communicator*, Count> instance;  // of a collective
+  const services::CollectiveExecutor::Part* part = nullptr;  // of a collective
   int more = 0;                                              // further requests that it waits for
 };
 

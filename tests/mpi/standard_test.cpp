@@ -42,8 +42,8 @@ TEST_P(Semantics, HoldUnderMpichAndForItsBinaries) {
 
 INSTANTIATE_TEST_SUITE_P(Programs, Semantics,
                          testing::Values("point_to_point.c", "types_and_groups.c", "one_sided.c", "groups_apart.c",
-                                         "files.c", "newer_calls.c", "fortran/old_style.f", "fortran/with_module.f90",
-                                         "fortran/modern.f90"));
+                                         "files.c", "newer_calls.c", "any_order.c", "fortran/old_style.f",
+                                         "fortran/with_module.f90", "fortran/modern.f90"));
 
 TEST(BinaryInterface, HasMpichsConstantsAndLayouts) {
   std::string code =

@@ -59,7 +59,7 @@ Found await(Rank& self, std::span<const MPI_Request> requests, Need need, WaitMo
 void finish(Rank& self, MPI_Request& request, MPI_Status* status) {
   Operation* const operation = active(self, request);
   if (operation == nullptr) return set_empty(status);
-  if (operation->is_persistent) return operation->finish(self, status);
+  if (operation->is_persistent()) return operation->finish(self, status);
   self.requests.take(request)->finish(self, status);
 }
 
@@ -185,7 +185,7 @@ void Request_get_status(Rank& self, MPI_Request request, int* flag, MPI_Status* 
 
 void Start(Rank& self, MPI_Request* request) {
   Operation& operation = *self.requests[out(request)];
-  if (!operation.is_persistent) throw MpiError(MPI_ERR_REQUEST, "the request is not a persistent one");
+  if (!operation.is_persistent()) throw MpiError(MPI_ERR_REQUEST, "the request is not a persistent one");
   if (operation.is_active()) throw MpiError(MPI_ERR_REQUEST, "the request is still active");
   operation.start(self, false);
 }

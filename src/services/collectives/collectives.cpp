@@ -57,10 +57,10 @@ port::Made made(const std::optional<port::Communicator>& granted) {
 }  // namespace
 
 CollectiveExecutor::Part Collectives::join(const Client& client, const std::shared_ptr<Communicator>& communicator,
-                                           CollectiveArguments& arguments, bool creates) {
+                                           CollectiveArguments& arguments, bool creates, int persistent) {
   const int me = *communicator->group.rank_of(client.rank);
-  const Count number = communicator->join(me);
-  CollectiveInstance& instance = communicator->instance(number);
+  const Count number = communicator->sequence(persistent).join(me);
+  CollectiveInstance& instance = communicator->sequence(persistent).instance(number);
   const Bytes bytes =
       has_equal_blocks(arguments.collective) ? arguments.output.count * arguments.output.element_size : 0;
   if (instance.first_rank < 0) {
@@ -71,7 +71,8 @@ CollectiveExecutor::Part Collectives::join(const Client& client, const std::shar
                 arguments.root,
                 std::max<Bytes>(arguments.output.element_size, 1),
                 bytes,
-                arguments.ignored_count};
+                arguments.ignored_count,
+                communicator->new_tag()};
   }
   const auto first_call = [&] {
     return fmt::format("rank {} called {}", instance.first_rank,
@@ -81,7 +82,7 @@ CollectiveExecutor::Part Collectives::join(const Client& client, const std::shar
     throw RankError("{} instead, as collective call {} on {}", first_call(), number + 1, communicator->name);
   }
   // The two groups of an inter-communicator have sizes of their own, and not all ranks know the root.
-  if (arguments.boundary != 0) return {communicator, me, number};
+  if (arguments.boundary != 0) return {communicator, me, persistent, number, instance.tag};
   if (instance.root != arguments.root) {
     throw RankError("the root is {}, but {} with root {}, on {}", arguments.root, first_call(), instance.root,
                     communicator->name);
@@ -95,12 +96,13 @@ CollectiveExecutor::Part Collectives::join(const Client& client, const std::shar
     recount(arguments.input, instance.element_size);
     recount(arguments.output, instance.element_size);
   }
-  return {communicator, me, number};
+  return {communicator, me, persistent, number, instance.tag};
 }
 
 void Collectives::handle(Client& client, const port::CollectiveCall& call) {
   CollectiveArguments arguments = call.arguments;
-  CollectiveExecutor::Part part = join(client, communicators_->find(call.communicator, client.rank), arguments, false);
+  CollectiveExecutor::Part part =
+      join(client, communicators_->find(call.communicator, client.rank), arguments, false, call.persistent);
   if (cluster_->is_folded(arguments.input.address) || cluster_->is_folded(arguments.output.address))
     arguments.input.space = arguments.output.space = Space::none;
   part.reduction = call.reduction;
@@ -116,7 +118,7 @@ engine::Routine Collectives::agree(Client& client, std::shared_ptr<Communicator>
   CollectiveArguments arguments;
   CollectiveExecutor::Part part = join(client, among, arguments, true);
   part.is_traffic = false;
-  CollectiveInstance& instance = among->instance(part.number);
+  CollectiveInstance& instance = among->sequence().instance(part.number);
   if (key) {
     instance.keys.resize(among->group.size());
     instance.keys[part.rank] = *key;

@@ -26,7 +26,7 @@ class Collectives {
 
  private:
   CollectiveExecutor::Part join(const Client& client, const std::shared_ptr<Communicator>& communicator,
-                                CollectiveArguments& arguments, bool creates);
+                                CollectiveArguments& arguments, bool creates, int persistent = 0);
   // Without a key, the ranks are those of the new communicator itself.
   engine::Routine agree(Client& client, std::shared_ptr<Communicator> among, std::optional<SplitKey> key,
                         bool exchanges_keys = false);

@@ -101,7 +101,7 @@ transport::Posting CollectiveExecutor::posting(const colls::Step& step, int sour
   ++open_[lane];
   ++all_open_;
   const int context = part_.communicator->context(step.in_hardware ? Channel::hardware : Channel::collective);
-  return {.envelope = {source, destination, context, static_cast<int>(part_.number & INT32_MAX)},
+  return {.envelope = {source, destination, context, part_.tag},
           .buffer = {buffer.space, buffer.address, buffer.size},
           .owner = this,
           .ticket = lane,

@@ -10,8 +10,10 @@ class CollectiveExecutor final : public Recycled, transport::Task, transport::Ow
  public:
   struct Part {
     std::shared_ptr<Communicator> communicator;
-    int rank;      // in the communicator
-    Count number;  // of the call
+    int rank;  // in the communicator
+    int persistent;
+    Count number;  // of the call in its sequence
+    int tag;
     port::Reduction reduction;
     Bytes packed_bytes = 0;
     bool is_traffic = true;
@@ -22,7 +24,7 @@ class CollectiveExecutor final : public Recycled, transport::Task, transport::Ow
                      int ticket);
   CollectiveExecutor(const CollectiveExecutor&) = delete;
   CollectiveExecutor& operator=(const CollectiveExecutor&) = delete;
-  ~CollectiveExecutor() { part_.communicator->leave(part_.number); }
+  ~CollectiveExecutor() { part_.communicator->leave(part_.persistent, part_.number); }
 
   const colls::Call& call() const { return call_; }
   const Part& part() const { return part_; }
