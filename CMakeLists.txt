@@ -3,6 +3,7 @@ project(mpiemu VERSION 0.1.0 LANGUAGES C CXX)
 
 option(MPIEMU_WERROR "Treat compiler warnings as errors" OFF)
 option(MPIEMU_TESTS "Build the tests" OFF)
+option(MPIEMU_UNITY "Compile the sources of a library in groups, which is much faster" ON)
 option(MPIEMU_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -48,6 +49,8 @@ foreach(folder src/base src/engine src/platform src/network src/transport colls 
                src/plugin src/cli src/package platforms examples)
   add_subdirectory(${folder})
 endforeach()
+mpiemu_compile_together(base calibrate cli compute cuda fiber fortran host launch launcher mpi network observe platform
+                        report selectors services sim study trace transport)
 if(NOT MPIEMU_SANITIZE)
   mpiemu_optimise_little(mpiemu-calibrate mpiemu-cli mpiemu-call-sites mpiemu-cuda mpiemu-fortran mpiemu-handover
                          mpiemu-launcher mpiemu-platform mpiemu-report mpiemu-study)

@@ -39,6 +39,22 @@ function(mpiemu_objects name)
   target_link_libraries(mpiemu-${name} PUBLIC mpiemu-base)
 endfunction()
 
+# Most of a source's time goes on templates that its neighbours instantiate too, so these libraries compile theirs in
+# groups. Two sources of one may therefore not define the same name, even in an unnamed namespace.
+function(mpiemu_compile_together)
+  foreach(name ${ARGN})
+    set_target_properties(mpiemu-${name} PROPERTIES UNITY_BUILD ${MPIEMU_UNITY} UNITY_BUILD_BATCH_SIZE 24)
+    # GCC takes the grouped sources for headers.
+    target_compile_options(mpiemu-${name} PRIVATE -Wno-subobject-linkage)
+  endforeach()
+endfunction()
+
+# mpiemu_compile_apart(globs...) exempts sources that users add to by copying one, names and all.
+function(mpiemu_compile_apart)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
 # For code that runs for moments, and takes much longer to compile at -O2.
 function(mpiemu_optimise_little)
   foreach(target ${ARGN})

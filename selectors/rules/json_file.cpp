@@ -57,8 +57,8 @@ class Place {
   }
 
   RuleTable::Range range(const std::string& stem) const {
-    const Count largest = RuleTable::Range{}.most;
-    const RuleTable::Range bounds{number(stem + "_min", 0, largest), number(stem + "_max", largest, largest)};
+    const Count unbounded = RuleTable::Range{}.most;
+    const RuleTable::Range bounds{number(stem + "_min", 0, unbounded), number(stem + "_max", unbounded, unbounded)};
     if (bounds.least > bounds.most) fail(fmt::format("{0}_min is above {0}_max", stem));
     return bounds;
   }

@@ -17,4 +17,6 @@ inline constexpr std::string_view a_library_size = "a size such as 8192 or 64K";
 // A number, or true, yes, enabled and their opposites.
 std::optional<bool> parse_library_flag(std::string_view text);
 
+constexpr int divided_up(int dividend, int divisor) { return dividend / divisor + (dividend % divisor > 0 ? 1 : 0); }
+
 }  // namespace mpiemu

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/error.hpp"
+#include "base/numbers.hpp"
 #include "base/suggestion.hpp"
 #include "platform/hostfile.hpp"
 
@@ -16,8 +17,6 @@ struct Slots {
   int node;
   int count;
 };
-
-int divided_up(int dividend, int divisor) { return (dividend - 1) / divisor + 1; }
 
 // The 7 of "node-7".
 std::optional<int> number_in(std::string_view name) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "base/numbers.hpp"
 #include "base/suggestion.hpp"
 
 namespace mpiemu::platform {
@@ -20,8 +21,6 @@ std::vector<int> integers(const Field& list) {
   for (const Field& item : list.items()) values.push_back(item.integer());
   return values;
 }
-
-int divided_up(int dividend, int divisor) { return (dividend + divisor - 1) / divisor; }
 
 FatTree fat_tree(const Field& network, int nodes) {
   FatTree tree;

@@ -7,26 +7,26 @@
 namespace mpiemu::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 // Raise it when a key goes or changes its meaning.
 constexpr int format_version = 1;
 
-Json object(const observe::Result::Function& function) {
+OrderedJson object(const observe::Result::Function& function) {
   return {{"name", function.name}, {"calls", function.calls}, {"seconds", to_seconds(function.time)}};
 }
 
-Json object(const observe::Result::Protocol& protocol) {
+OrderedJson object(const observe::Result::Protocol& protocol) {
   return {{"name", protocol.name}, {"messages", protocol.messages}, {"bytes", protocol.bytes}};
 }
 
-Json object(const observe::Result::Algorithm& use) {
+OrderedJson object(const observe::Result::Algorithm& use) {
   return {{"collective", use.collective}, {"algorithm", use.algorithm}, {"calls", use.calls}};
 }
 
 template <typename Item>
-Json array(const std::vector<Item>& items) {
-  Json list = Json::array();
+OrderedJson array(const std::vector<Item>& items) {
+  OrderedJson list = OrderedJson::array();
   for (const Item& item : items) list.push_back(object(item));
   return list;
 }
@@ -34,13 +34,13 @@ Json array(const std::vector<Item>& items) {
 }  // namespace
 
 std::string json(const observe::Result& result) {
-  Json document = {
+  OrderedJson document = {
       {"format", "mpiemu-result"},
       {"version", format_version},
       {"completed", result.completed},
       {"exit_status", result.exit_status},
       // The time at which a run broke off must not pass for a prediction.
-      {"predicted_seconds", result.completed ? Json(to_seconds(result.predicted)) : Json()},
+      {"predicted_seconds", result.completed ? OrderedJson(to_seconds(result.predicted)) : OrderedJson()},
       {"compute_seconds", to_seconds(result.compute)},
       {"mpi_seconds", to_seconds(result.mpi)},
       {"sleep_seconds", to_seconds(result.sleep)},

@@ -11,7 +11,7 @@
 namespace mpiemu::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 std::string time_of(double seconds) { return platform::format_time(from_seconds(seconds)); }
 
@@ -35,13 +35,13 @@ Table table_of(const TraceAgreement& agreement) {
 std::string TraceAgreement::text() const { return headline(*this) + "\n\n" + table_of(*this).text(); }
 
 std::string TraceAgreement::json() const {
-  Json document = {{"format", "mpiemu-trace-validation"},
-                   {"version", 1},
-                   {"platform", platform},
-                   {"measured_seconds", whole.measured},
-                   {"predicted_seconds", whole.predicted},
-                   {"error", whole.error()},
-                   {"calls", Json::array()}};
+  OrderedJson document = {{"format", "mpiemu-trace-validation"},
+                          {"version", 1},
+                          {"platform", platform},
+                          {"measured_seconds", whole.measured},
+                          {"predicted_seconds", whole.predicted},
+                          {"error", whole.error()},
+                          {"calls", OrderedJson::array()}};
   for (const Row& row : calls) {
     document["calls"].push_back({{"name", row.name},
                                  {"from_bytes", row.from_bytes},

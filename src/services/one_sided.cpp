@@ -5,10 +5,10 @@
 
 namespace mpiemu::services {
 
-using Kind = port::Access::Kind;
-
 // One operation, from its request to its answer. It deletes itself.
 class Access final : public Recycled, transport::Owner, engine::Event {
+  using Kind = port::Access::Kind;
+
  public:
   Access(Cluster& cluster, std::shared_ptr<Communicator> window, Client& client, const port::Access& asked,
          std::span<const port::Segment> segments)

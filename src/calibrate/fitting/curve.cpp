@@ -11,25 +11,25 @@ namespace {
 // A further piece must save this much in relative errors, summed over its points.
 constexpr double price_of_a_piece = 0.04;
 
-struct Point {
+struct CurvePoint {
   double size;
   double time;
   double whole;
 };
 
-std::vector<Point> points_of(const Curve& part, const Curve& whole) {
-  std::vector<Point> points;
+std::vector<CurvePoint> points_of(const Curve& part, const Curve& whole) {
+  std::vector<CurvePoint> points;
   for (const auto& [size, time] : part) points.push_back({static_cast<double>(size), time, whole.at(size)});
   return points;
 }
 
 // The line through two points, at a third's size. Noise must not make it fall.
-double trend(const Point& far, const Point& near, const Point& at) {
+double trend(const CurvePoint& far, const CurvePoint& near, const CurvePoint& at) {
   return near.time + std::max((near.time - far.time) / (near.size - far.size), 0.0) * (at.size - near.size);
 }
 
 // Least squares of the relative errors.
-Line fit_line(std::span<const Point> points) {
+Line fit_line(std::span<const CurvePoint> points) {
   double w = 0, wx = 0, wy = 0, wxx = 0, wxy = 0;
   for (const auto& [x, y, whole] : points) {
     const double weight = 1 / (whole * whole);
@@ -47,9 +47,9 @@ Line fit_line(std::span<const Point> points) {
 }
 
 // Points a few bytes apart, as NetPIPE has them, give no trend.
-std::vector<Point> spread_points_of(const Curve& curve) {
-  std::vector<Point> points;
-  for (const Point& point : points_of(curve, curve)) {
+std::vector<CurvePoint> spread_points_of(const Curve& curve) {
+  std::vector<CurvePoint> points;
+  for (const CurvePoint& point : points_of(curve, curve)) {
     if (points.empty() || point.size > 1.2 * points.back().size) points.push_back(point);
   }
   return points;
@@ -59,11 +59,11 @@ std::vector<Point> spread_points_of(const Curve& curve) {
 
 std::vector<Bytes> drop_outliers(Curve& curve) {
   constexpr double far_above = 1.5;
-  const std::vector<Point> points = points_of(curve, curve);
+  const std::vector<CurvePoint> points = points_of(curve, curve);
   std::vector<Bytes> dropped;
   for (std::size_t at = 0; at + 1 < points.size(); ++at) {
-    const Point& point = points[at];
-    const Point& next = points[at + 1];
+    const CurvePoint& point = points[at];
+    const CurvePoint& next = points[at + 1];
     // No message takes longer for each byte than a shorter one, apart from a jump that the next then shares.
     const double from_left = at == 0 ? 0 : at == 1 ? points[0].time : trend(points[at - 2], points[at - 1], point);
     const double ceiling =
@@ -78,9 +78,9 @@ std::vector<Bytes> drop_outliers(Curve& curve) {
 }
 
 std::optional<Bytes> find_drop(const Curve& curve) {
-  const std::vector<Point> points = spread_points_of(curve);
+  const std::vector<CurvePoint> points = spread_points_of(curve);
   for (std::size_t at = 3; at < points.size(); ++at) {
-    const Point& point = points[at];
+    const CurvePoint& point = points[at];
     // Two trends must agree, or the step after a jump would pass for a drop.
     const double expected =
         std::min(trend(points[at - 2], points[at - 1], point), trend(points[at - 3], points[at - 2], point));
@@ -90,15 +90,15 @@ std::optional<Bytes> find_drop(const Curve& curve) {
 }
 
 std::optional<Bytes> find_jump(const Curve& curve, double least) {
-  const std::vector<Point> points = spread_points_of(curve);
+  const std::vector<CurvePoint> points = spread_points_of(curve);
   for (std::size_t at = 2; at < points.size(); ++at) {
-    const Point& point = points[at];
+    const CurvePoint& point = points[at];
     const double expected = trend(points[at - 2], points[at - 1], point);
     if (point.size < 1024 || point.size > 256 * 1024 || point.time < std::max(1.2 * expected, expected + least))
       continue;
     // It is at the first of all the sizes since the last on the trend.
     for (auto each = curve.upper_bound(static_cast<Bytes>(points[at - 1].size));; ++each) {
-      const Point between{static_cast<double>(each->first), each->second, 0};
+      const CurvePoint between{static_cast<double>(each->first), each->second, 0};
       if (between.time >= trend(points[at - 2], points[at - 1], between) + least) return each->first;
     }
   }
@@ -106,7 +106,7 @@ std::optional<Bytes> find_jump(const Curve& curve, double least) {
 }
 
 std::vector<Bytes> find_pieces(const Curve& part, const Curve& whole) {
-  const std::vector<Point> points = points_of(part, whole);
+  const std::vector<CurvePoint> points = points_of(part, whole);
   // The cheapest way to cover the first n points, and where its last piece begins.
   std::vector<double> cost(points.size() + 1, std::numeric_limits<double>::infinity());
   std::vector<std::size_t> last_start(points.size() + 1);
@@ -116,7 +116,7 @@ std::vector<Bytes> find_pieces(const Curve& part, const Curve& whole) {
       const std::span piece(&points[start], end - start);
       const Line line = fit_line(piece);
       double total = cost[start] + price_of_a_piece;
-      for (const Point& point : piece)
+      for (const CurvePoint& point : piece)
         total += std::abs(line.at(static_cast<Bytes>(point.size)) - point.time) / point.whole;
       if (total >= cost[end]) continue;
       cost[end] = total;

@@ -11,7 +11,7 @@
 namespace mpiemu::calibrate {
 namespace {
 
-struct Unknown {
+struct DeviceUnknown {
   std::string key;
   double start;
 
@@ -31,7 +31,7 @@ std::vector<double> residuals_of(const sim::Job& job, const std::vector<Series>&
 }
 
 // A rate has an effect only below that of the links, so it starts from the best that was measured.
-std::vector<Unknown> unknowns_of(const platform::Gpus& gpus, const std::vector<Series>& all) {
+std::vector<DeviceUnknown> unknowns_of(const platform::Gpus& gpus, const std::vector<Series>& all) {
   std::array<double, 2> best{1e9, 1e9};
   for (const Series& series : all) {
     double& rate =
@@ -72,7 +72,7 @@ void calibrate_devices(const sim::Job& job, const std::vector<Series>& series, c
   sim::Job base = job;
   base.machine.overrides = result.overrides;
   const platform::Gpus gpus = *sim::machine_for(base).platform.gpus;
-  const std::vector<Unknown> unknowns = unknowns_of(gpus, series);
+  const std::vector<DeviceUnknown> unknowns = unknowns_of(gpus, series);
   Bytes limit = std::max<Bytes>(gpus.direct_limit, 0);
   const auto overrides_at = [&](const std::vector<double>& positions) {
     Overrides overrides;

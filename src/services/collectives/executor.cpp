@@ -2,8 +2,6 @@
 
 namespace mpiemu::services {
 
-using Kind = colls::Step::Kind;
-
 namespace {
 
 // The MPI library does this for calls with payload.
@@ -62,23 +60,24 @@ void CollectiveExecutor::finish() {
 void CollectiveExecutor::take(const colls::Step& step) {
   step_ = nullptr;
   switch (step.kind) {
-    case Kind::exchange:
+    case colls::Step::Kind::exchange:
       receive_is_posted_ = !receive_is_posted_;
       left_open_ = receive_is_posted_ ? 1 : 0;
       if (!receive_is_posted_) return post_send(step);
       step_ = &step;
       return post_receive(step);
-    case Kind::send:
-    case Kind::start_send: return post_send(step);
-    case Kind::receive:
-    case Kind::start_receive: return post_receive(step);
-    case Kind::wait:
+    case colls::Step::Kind::send:
+    case colls::Step::Kind::start_send: return post_send(step);
+    case colls::Step::Kind::receive:
+    case colls::Step::Kind::start_receive: return post_receive(step);
+    case colls::Step::Kind::wait:
       awaited_lane_ = static_cast<int>(step.lane);
       left_open_ = step.left_open;
       return;
-    case Kind::copy: return copy(step);
-    case Kind::combine: return combine(step);
-    case Kind::offload: return processor_->spend(cluster_->hardware_time(call_.arguments.collective, step.source.size));
+    case colls::Step::Kind::copy: return copy(step);
+    case colls::Step::Kind::combine: return combine(step);
+    case colls::Step::Kind::offload:
+      return processor_->spend(cluster_->hardware_time(call_.arguments.collective, step.source.size));
   }
 }
 
@@ -96,7 +95,7 @@ void CollectiveExecutor::completed(int lane, const transport::Receipt& receipt) 
 
 transport::Posting CollectiveExecutor::posting(const colls::Step& step, int source, int destination,
                                                const colls::Buffer& buffer) {
-  const bool is_started = step.kind == Kind::start_send || step.kind == Kind::start_receive;
+  const bool is_started = step.kind == colls::Step::Kind::start_send || step.kind == colls::Step::Kind::start_receive;
   const int lane = is_started ? step.lane : own_lane;
   ++open_[lane];
   ++all_open_;
@@ -110,8 +109,8 @@ transport::Posting CollectiveExecutor::posting(const colls::Step& step, int sour
 
 void CollectiveExecutor::post_send(const colls::Step& step) {
   const transport::SendPosting send{posting(step, me_, part_.communicator->group.world_rank(step.to), step.source),
-                                    part_.rank, step.synchronous, step.kind == Kind::send && call_.arguments.blocking,
-                                    true};
+                                    part_.rank, step.synchronous,
+                                    step.kind == colls::Step::Kind::send && call_.arguments.blocking, true};
   if (step.in_hardware) return cluster_->transport.send_instantly(send);
   cluster_->send(send, part_.is_traffic);
 }

@@ -7,7 +7,6 @@
 namespace mpiemu::services {
 namespace {
 
-using Kind = port::NcclCall::Kind;
 using Members = std::vector<DeviceTask*>;
 
 std::vector<platform::Location> places_of(const Members& members) {
@@ -19,12 +18,14 @@ std::vector<platform::Location> places_of(const Members& members) {
 // All inputs are read before any output is written, so that they may be the same memory.
 void move_data(transport::RankMemory& memory, const Members& members) {
   const port::NcclCall& call = members[0]->nccl();
-  const bool combines = call.kind == Kind::reduce || call.kind == Kind::all_reduce || call.kind == Kind::reduce_scatter;
-  const Bytes input_size = call.bytes * (call.kind == Kind::reduce_scatter ? std::ssize(members) : 1);
+  const bool combines =
+      call.kind == NcclKind::reduce || call.kind == NcclKind::all_reduce || call.kind == NcclKind::reduce_scatter;
+  const Bytes input_size = call.bytes * (call.kind == NcclKind::reduce_scatter ? std::ssize(members) : 1);
   if (input_size == 0) return;
   std::vector<std::byte> result;
   for (int member = 0; const DeviceTask* const task : members) {
-    const bool gives = call.kind == Kind::send ? member == 0 : call.kind != Kind::broadcast || member == call.root;
+    const bool gives =
+        call.kind == NcclKind::send ? member == 0 : call.kind != NcclKind::broadcast || member == call.root;
     ++member;
     if (!gives) continue;
     const std::byte* const input = memory.view(task->client->rank, task->nccl().input, input_size);
@@ -36,8 +37,8 @@ void move_data(transport::RankMemory& memory, const Members& members) {
   }
   if (call.averages) port::divide(call.element, result.data(), input_size, static_cast<int>(members.size()));
   for (int member = 0; const DeviceTask* const task : members) {
-    const bool takes = call.kind == Kind::send ? member == 1 : call.kind != Kind::reduce || member == call.root;
-    const bool takes_a_part = call.kind == Kind::reduce_scatter;
+    const bool takes = call.kind == NcclKind::send ? member == 1 : call.kind != NcclKind::reduce || member == call.root;
+    const bool takes_a_part = call.kind == NcclKind::reduce_scatter;
     if (takes)
       memory.write(task->client->rank, task->nccl().output, result.data() + (takes_a_part ? member * call.bytes : 0),
                    takes_a_part ? call.bytes : std::ssize(result));
@@ -45,12 +46,12 @@ void move_data(transport::RankMemory& memory, const Members& members) {
   }
 }
 
-const char* function_of(Kind collective) {
+const char* function_of(NcclKind collective) {
   switch (collective) {
-    case Kind::broadcast: return "ncclBroadcast";
-    case Kind::reduce: return "ncclReduce";
-    case Kind::all_reduce: return "ncclAllReduce";
-    case Kind::all_gather: return "ncclAllGather";
+    case NcclKind::broadcast: return "ncclBroadcast";
+    case NcclKind::reduce: return "ncclReduce";
+    case NcclKind::all_reduce: return "ncclAllReduce";
+    case NcclKind::all_gather: return "ncclAllGather";
     default: return "ncclReduceScatter";
   }
 }
@@ -110,7 +111,7 @@ class Operation final : engine::Event {
 void Nccl::arrive(DeviceTask& task) {
   const port::NcclCall& call = task.nccl();
   const port::NcclMember& me = call.member;
-  const bool sends = call.kind == Kind::send;
+  const bool sends = call.kind == NcclKind::send;
   const bool is_transfer = call.is_transfer();
   Queues& queues = queues_[is_transfer ? Key{me.communicator, sends ? me.rank : call.peer, sends ? call.peer : me.rank}
                                        : Key{me.communicator, -1, -1}];
@@ -132,7 +133,7 @@ void Nccl::arrive(DeviceTask& task) {
     if (other.bytes != call.bytes || (!is_transfer && (other.kind != call.kind || other.root != call.root)))
       return refuse("made calls that differ in kind, size or root");
   }
-  if (call.kind == Kind::join) {
+  if (call.kind == NcclKind::join) {
     for (DeviceTask* const member : members) cluster_->events.schedule(cluster_->events.now(), *member);
     return;
   }

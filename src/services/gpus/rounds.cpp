@@ -6,14 +6,12 @@
 
 namespace mpiemu::services {
 
-using Kind = port::NcclCall::Kind;
-
 // There is a ring for each adapter. Each takes a node's GPUs in turn from another one, and so leaves by another
 // adapter.
 Rounds::Rounds(const port::NcclCall& call, const std::vector<platform::Location>& places, const platform::Gpus& gpus)
     : call_(call),
       size_(static_cast<int>(places.size())),
-      is_tree_(call.kind == Kind::all_reduce && call.bytes <= gpus.nccl_tree_limit) {
+      is_tree_(call.kind == NcclKind::all_reduce && call.bytes <= gpus.nccl_tree_limit) {
   constexpr Bytes most_slices = 64;
   for (int channel = 0; channel < (is_tree_ ? 1 : gpus.adapters); ++channel) {
     std::vector<int>& ring = rings_.emplace_back(size_);
@@ -21,14 +19,14 @@ Rounds::Rounds(const port::NcclCall& call, const std::vector<platform::Location>
     std::ranges::stable_sort(ring, {}, [&](int member) {
       return std::pair(places[member].node, (places[member].device + channel) % gpus.count);
     });
-    if (call.kind == Kind::broadcast) std::ranges::rotate(ring, std::ranges::find(ring, call.root));
-    if (call.kind == Kind::reduce) std::ranges::rotate(ring, std::ranges::find(ring, call.root) + 1);
+    if (call.kind == NcclKind::broadcast) std::ranges::rotate(ring, std::ranges::find(ring, call.root));
+    if (call.kind == NcclKind::reduce) std::ranges::rotate(ring, std::ranges::find(ring, call.root) + 1);
   }
-  if (call.kind == Kind::broadcast || call.kind == Kind::reduce)
+  if (call.kind == NcclKind::broadcast || call.kind == NcclKind::reduce)
     slices_ = static_cast<int>(std::clamp<Bytes>(call.bytes / gpus.adapters / gpus.chunk, 1, most_slices));
   if (call.is_transfer()) return;
   const int one_way = is_tree_ ? static_cast<int>(std::bit_width<unsigned>(size_ - 1)) : size_ - 2 + slices_;
-  count_ = call.kind == Kind::all_reduce ? 2 * one_way : one_way;
+  count_ = call.kind == NcclKind::all_reduce ? 2 * one_way : one_way;
 }
 
 std::vector<Rounds::Hop> Rounds::hops(int round) const {
@@ -44,8 +42,8 @@ std::vector<Rounds::Hop> Rounds::hops(int round) const {
     }
     return all;
   }
-  const bool is_chain = call_.kind == Kind::broadcast || call_.kind == Kind::reduce;
-  const Bytes parts = std::ssize(rings_) * (call_.kind == Kind::all_reduce ? size_ : slices_);
+  const bool is_chain = call_.kind == NcclKind::broadcast || call_.kind == NcclKind::reduce;
+  const Bytes parts = std::ssize(rings_) * (call_.kind == NcclKind::all_reduce ? size_ : slices_);
   for (const std::vector<int>& ring : rings_) {
     for (int at = 0; at < size_; ++at) {
       if (is_chain && (at == size_ - 1 || round < at || round >= at + slices_)) continue;

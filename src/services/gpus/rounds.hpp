@@ -7,6 +7,8 @@
 
 namespace mpiemu::services {
 
+using NcclKind = port::NcclCall::Kind;
+
 // The transfers of one NCCL operation, in rounds that follow each other.
 class Rounds {
  public:

@@ -18,7 +18,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr std::size_t most_points = 100'000;
-constexpr int format_version = 1;
+constexpr int study_version = 1;
 
 int count_in(const std::string& key, const std::string& text) {
   const std::optional<Count> count = parse_number(text);
@@ -136,8 +136,8 @@ StudyFile read_study(const std::string& path) {
   StudyFile study;
   for (const auto& [key, value] : document.items()) {
     if (key == "version") {
-      if (value != format_version)
-        throw Error("{}: version: it is {}, and this mpiemu reads version {}", path, value.dump(), format_version);
+      if (value != study_version)
+        throw Error("{}: version: it is {}, and this mpiemu reads version {}", path, value.dump(), study_version);
     } else if (key == "description") {
       study.description = value.is_string() ? value.get<std::string>() : value.dump();
     } else if (key == "program" || key == "options") {
