@@ -83,7 +83,7 @@ std::string one_per_line(const std::vector<std::string>& items) {
 
 }  // namespace
 
-std::string labelled(std::string_view label, const std::string& body) {
+std::string section(std::string_view label, const std::string& body) {
   std::string text;
   std::istringstream lines(body);
   for (std::string line; std::getline(lines, line); label = "") text += fmt::format("  {:<12}{}\n", label, line);
@@ -93,10 +93,10 @@ std::string labelled(std::string_view label, const std::string& body) {
 std::string summary(const observe::Result& result) {
   return fmt::format("mpiemu: predicted time {} for {} on {}\n", format_time(result.predicted),
                      counted(result.ranks, "rank"), counted(result.nodes, "node")) +
-         labelled("model", model(result)) + labelled("ranks", hosting(result)) +
-         labelled("mean rank", mean_rank(result)) + labelled("costliest", costliest_calls(result)) +
-         labelled("messages", messages(result)) + labelled("algorithms", algorithms(result)) +
-         labelled("settings", one_per_line(result.settings)) + labelled("notes", one_per_line(result.notes));
+         section("model", model(result)) + section("ranks", hosting(result)) +
+         section("mean rank", mean_rank(result)) + section("costliest", costliest_calls(result)) +
+         section("messages", messages(result)) + section("algorithms", algorithms(result)) +
+         section("settings", one_per_line(result.settings)) + section("notes", one_per_line(result.notes));
 }
 
 }  // namespace mpiemu::report
