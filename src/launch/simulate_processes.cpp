@@ -10,5 +10,5 @@ extern "C" void mpiemu_simulate_processes(const mpiemu::sim::Job& job, const mpi
   result.isolation = "process";
   result.isolation_reason = host.reason();
   if (!result.completed) return;
-  if (const int status = host.wait_for_all(); result.exit_status == 0) result.exit_status = status;
+  if (const int status = host.finish(); result.exit_status == 0) result.exit_status = status;
 }

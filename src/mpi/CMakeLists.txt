@@ -10,11 +10,13 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/src/base/generate
           ${PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/generate/generate.py ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR}
   DEPENDS ../base/functions.txt mpi.h ${generator} VERBATIM)
+add_custom_target(mpi-bindings DEPENDS ${generated}/api.h)
 configure_file(mpi.h ${include}/mpi.h COPYONLY)
 configure_file(mpi_tools.h ${include}/mpi_tools.h COPYONLY)
 
 mpiemu_library(mpi SOURCES *.cpp api/*.cpp PUBLIC mpiemu-port mpiemu-fiber)
 target_sources(mpiemu-mpi PRIVATE ${bindings})
+add_dependencies(mpiemu-mpi mpi-bindings)
 target_include_directories(mpiemu-mpi PUBLIC ${include})
 target_compile_definitions(mpiemu-mpi PRIVATE MPIEMU_VERSION="${PROJECT_VERSION}")
 set_target_properties(mpiemu-mpi PROPERTIES OUTPUT_NAME mpiemu)

@@ -15,7 +15,7 @@ struct Call {
   friend auto operator<=>(const Call&, const Call&) = default;
 };
 
-// Listens to a run, and never changes it. A rank's times never decrease, but may be ahead of another's.
+// Listens to a run, and never changes it. A rank's times may be ahead of another's.
 class Observer : public transport::Observer {
  public:
   virtual ~Observer() = default;
@@ -23,6 +23,7 @@ class Observer : public transport::Observer {
   // Saying no spares the run the hooks of transport::Observer.
   virtual bool follows_messages() const { return true; }
 
+  // Amid hundreds of calls without a wait, a local one may be told before its time.
   virtual void entered(int /*rank*/, const Call& /*call*/, Time /*now*/) {}
   // Together these cover a rank's time. Like calls that follow each other at once are one.
   virtual void spent(int /*rank*/, const Call& /*call*/, Time /*start*/, Time /*end*/) {}

@@ -19,6 +19,7 @@ class Observers final : public transport::Observer {
   explicit Observers(const platform::Machine& machine);
 
   void add(std::unique_ptr<observe::Observer> observer);
+  bool empty() const { return all_.empty(); }
   bool follow_messages() const { return !of_messages_.empty(); }
   bool follow_ports() const { return !of_ports_.empty(); }
 

@@ -32,16 +32,18 @@ class RankRecording {
     record.visit([this](const auto& value, auto... /*items*/) { write(value); });
   }
 
-  void enter(const ApiFunction& function, Time now) {
-    function_ = &function;
-    entered_ = now;
-  }
-
  private:
   template <typename Other>
   void write(const Other& /*other*/) {
     if (port::Operation<Other> && !std::is_same_v<Other, port::Completed>)
       throw RankError("a trace holds only messages and collectives, and not windows, files or devices");
+  }
+
+  void write(const port::Enter& enter) { write(port::Folded{.enters = true, .function = enter.function}); }
+  void write(const port::Folded& folded) {
+    if (!folded.enters) return;
+    function_ = function_with(folded.function);
+    entered_ = now_;
   }
 
   void open_call() {
@@ -182,7 +184,6 @@ class Recording final : public PortObserver {
   }
 
   bool follows_messages() const override { return false; }
-  void entered(int rank, const Call& call, Time now) override { ranks_[rank].enter(*call.function, now); }
   void commanded(int rank, port::Command command, Time now) override { ranks_[rank].hear(command, now); }
   void answered(int rank, port::Reply answer, Time now) override { ranks_[rank].hear(answer, now); }
 

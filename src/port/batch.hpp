@@ -87,6 +87,7 @@ class Record {
 template <typename Types>
 struct Records {
   std::span<const std::byte> bytes;
+  bool is_partial = false;  // more of the same batch is to come
 
   Record<Types> begin() const { return Record<Types>(bytes.data()); }
   Record<Types> end() const { return Record<Types>(bytes.data() + bytes.size()); }

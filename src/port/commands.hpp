@@ -244,10 +244,15 @@ struct ListMembers {
   CommunicatorId communicator;
 };
 
-// The batch ends only because it is full, so the rank goes on at once and learns nothing.
-struct Overflow {};
+// What the simulator keeps of a run of Enter and Compute notes that it has timed ahead of their turn.
+struct Folded {
+  Time compute{};
+  bool enters = false;
+  FunctionId function = FunctionId::none;  // of the last
+  Address call_site = 0;
+};
 
-using NoteTypes = List<Enter, Leave, Compute, ReadClock, Collect, ListMembers, Overflow>;
+using NoteTypes = List<Enter, Leave, Compute, ReadClock, Collect, ListMembers, Folded>;
 using CommandTypes = boost::mp11::mp_push_back<NoteTypes, Send, Receive, CollectiveCall, Expose, Access, UseStorage,
                                                DescribeGpus, DeviceAllocate, DeviceRelease, DeviceWork, Cancel, Wait,
                                                Test, Probe, Split, Duplicate, Twin, Create, CreateAmong, Assume,

@@ -10,7 +10,7 @@
 namespace mpiemu::port {
 namespace {
 
-// Bounds the memory of a rank that makes many calls without waiting.
+// A rank may make any number of local calls without waiting. From this size on, the simulator folds their notes.
 constexpr std::size_t full_batch = 7 << 10;
 // More than this between two readings of the clock is work, which only the compute model can time.
 constexpr double idle_turn_picoseconds = 10e6;
@@ -32,10 +32,8 @@ void Port::enter(FunctionId function, const void* caller) {
   if (identity_.bursts != BurstSource::none) add_to_clock(burst);
   if (function != FunctionId::none) function_ = function;
   batch_.emplace<Enter>(function, burst).before.call_site = reinterpret_cast<Address>(caller);
-  if (batch_.size() < full_batch) [[likely]]
-    return;
-  batch_.add(Overflow{});
-  hand_over(Reply::type_of<Clock>);
+  if (batch_.size() >= full_batch) [[unlikely]]
+    hand_over(Reply::type_of<Clock>, /*is_partial=*/true);
 }
 
 void Port::leave() {
@@ -111,6 +109,7 @@ void Port::fail(int status, std::string_view message) {
 }
 
 void Port::end(int status) {
+  if (is_waiting_) return;  // its host finds it gone
   enter(FunctionId::none, nullptr);
   post(End{status});
   link_->hand_over_last(batch_.records());

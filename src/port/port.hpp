@@ -135,10 +135,10 @@ class Port {
   };
 
   // After a switch of stacks every return is mispredicted, so this and ask() are no calls of their own.
-  [[gnu::always_inline]] Reply hand_over(std::size_t answer_type) {
+  [[gnu::always_inline]] Reply hand_over(std::size_t answer_type, bool is_partial = false) {
     is_waiting_ = true;
     ++depth_;
-    const Replies replies = link_->hand_over(batch_.records());
+    const Replies replies = link_->hand_over({batch_.records().bytes, is_partial});
     --depth_;
     is_waiting_ = false;
     batch_.clear();

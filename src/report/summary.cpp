@@ -93,10 +93,10 @@ std::string section(std::string_view label, const std::string& body) {
 std::string summary(const observe::Result& result) {
   return fmt::format("mpiemu: predicted time {} for {} on {}\n", format_time(result.predicted),
                      counted(result.ranks, "rank"), counted(result.nodes, "node")) +
-         section("model", model(result)) + section("ranks", hosting(result)) +
-         section("mean rank", mean_rank(result)) + section("costliest", costliest_calls(result)) +
-         section("messages", messages(result)) + section("algorithms", algorithms(result)) +
-         section("settings", one_per_line(result.settings)) + section("notes", one_per_line(result.notes));
+         section("model", model(result)) + section("ranks", hosting(result)) + section("mean rank", mean_rank(result)) +
+         section("costliest", costliest_calls(result)) + section("messages", messages(result)) +
+         section("algorithms", algorithms(result)) + section("settings", one_per_line(result.settings)) +
+         section("notes", one_per_line(result.notes));
 }
 
 }  // namespace mpiemu::report

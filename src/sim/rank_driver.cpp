@@ -52,17 +52,45 @@ engine::Routine RankDriver::drive() {
       co_await processor().finish_tasks();
     }
     command_.reset();
-    while (!has_overflowed_ && lead() > longest_lead) co_await processor().catch_up();
+    while (lead() > longest_lead) co_await processor().catch_up();
   }
 }
 
+// No simulated time passes between the parts of a batch, so the rank cannot tell where it was cut.
 port::Commands RankDriver::run_code() {
-  const bool is_due_replies = !std::exchange(has_overflowed_, false);
-  if (is_due_replies) client_.replies.emplace<port::Clock>(processor().clock() + compute_);
-  cluster_->host.start(client_.rank, is_due_replies ? client_.replies.records() : port::Replies{});
-  const port::Commands commands = cluster_->host.join(client_.rank);
-  if (is_due_replies) client_.replies.clear();
-  return commands;
+  held_.clear();
+  for (;;) {
+    if (held_.size() == 0) client_.replies.emplace<port::Clock>(processor().clock() + compute_);
+    cluster_->host.start(client_.rank, client_.replies.records());
+    const port::Commands commands = cluster_->host.join(client_.rank);
+    client_.replies.clear();
+    if (!commands.is_partial && held_.size() == 0) [[likely]]
+      return commands;
+    hold(commands);
+    if (!commands.is_partial) return held_.records();
+  }
+}
+
+// Keeps commands for later. Of the local calls between them only the time is kept, so they take no memory.
+void RankDriver::hold(port::Commands commands) {
+  port::Folded folded;
+  const auto keep_folded = [&] {
+    if (folded.enters || folded.compute > Time{}) held_.add(std::exchange(folded, {}));
+  };
+  for (const port::Command command : commands) {
+    if (held_.size() == 0 && port::is_note(command)) {
+      take_note(command);
+    } else if (const auto* const enter = command.as<port::Enter>()) {
+      if (folded.enters) tell_entered(folded.function, folded.call_site);
+      folded = {folded.compute + time_of(*enter), true, enter->function, enter->before.call_site};
+    } else if (const auto* const compute = command.as<port::Compute>()) {
+      folded.compute += time_of(compute->burst);
+    } else if (!folded.enters || !command.is_any_of<port::Leave>()) {
+      keep_folded();
+      command.visit([this](const auto& what, auto... items) { held_.add(what, items...); });
+    }
+  }
+  keep_folded();
 }
 
 void RankDriver::spend_compute() {
@@ -98,8 +126,8 @@ inline void RankDriver::announce(port::Command command) {
 }
 
 void RankDriver::take_note(port::Command note) {
-  announce(note);
   note.visit<port::NoteTypes>([this](const auto& what) { handle(what); });
+  announce(note);
 }
 
 engine::Routine RankDriver::carry_out(port::Command command) {
@@ -126,24 +154,40 @@ engine::Routine RankDriver::carry_out(port::Command command) {
   }
 }
 
-void RankDriver::handle(const port::Enter& enter) {
-  client_.function = function_with(enter.function);
-  call_ = {client_.function, run_->keeps_call_sites ? enter.before.call_site : 0};
-  compute::Burst burst = enter.before;
-  if (run_->bursts == port::BurstSource::saved) {
-    burst.host_picoseconds = run_->saved->take(client_.rank, call_.function);
-  } else if (run_->saved) {
-    run_->saved->add(client_.rank, call_.function, burst.host_picoseconds);
-  }
-  handle(port::Compute{burst});
-  if (call_.function == nullptr) return;
-  latest_function_ = call_.function;
-  run_->profile.add_call(*call_.function);
-  cluster_->observers.tell(&Observer::entered, client_.rank, call_, processor().clock() + compute_);
+inline Time RankDriver::time_of(const compute::Burst& burst) const {
+  return burst.host_picoseconds > 0 ? run_->compute->duration(client_.rank, burst) : Time{};
 }
 
-void RankDriver::handle(const port::Compute& compute) {
-  if (compute.burst.host_picoseconds > 0) compute_ += run_->compute->duration(client_.rank, compute.burst);
+// Counts the call too.
+inline Time RankDriver::time_of(const port::Enter& enter) {
+  const ApiFunction* const function = function_with(enter.function);
+  if (function != nullptr) run_->profile.add_call(*function);
+  compute::Burst burst = enter.before;
+  if (run_->bursts == port::BurstSource::saved) {
+    burst.host_picoseconds = run_->saved->take(client_.rank, function);
+  } else if (run_->saved) {
+    run_->saved->add(client_.rank, function, burst.host_picoseconds);
+  }
+  return time_of(burst);
+}
+
+inline void RankDriver::tell_entered(FunctionId function, Address call_site) {
+  if (function == FunctionId::none || cluster_->observers.empty()) return;
+  const observe::Call call{function_with(function), run_->keeps_call_sites ? call_site : 0};
+  cluster_->observers.tell(&Observer::entered, client_.rank, call, processor().clock() + compute_);
+}
+
+void RankDriver::handle(const port::Enter& enter) {
+  handle(port::Folded{time_of(enter), true, enter.function, enter.before.call_site});
+}
+
+inline void RankDriver::handle(const port::Folded& folded) {
+  compute_ += folded.compute;
+  if (!folded.enters) return;
+  client_.function = function_with(folded.function);
+  call_ = {client_.function, run_->keeps_call_sites ? folded.call_site : 0};
+  if (call_.function != nullptr) latest_function_ = call_.function;
+  tell_entered(folded.function, folded.call_site);
 }
 
 void RankDriver::handle(const port::ReadClock& read) {

@@ -39,6 +39,10 @@ class RankDriver {
 
   engine::Routine drive();
   [[gnu::always_inline]] inline port::Commands run_code();
+  void hold(port::Commands commands);
+  Time time_of(const port::Enter& enter);
+  Time time_of(const compute::Burst& burst) const;
+  void tell_entered(FunctionId function, Address call_site);
   void spend_compute();
   void close_span();
   Time lead() const { return processor().clock() - cluster_->events.now(); }
@@ -49,9 +53,9 @@ class RankDriver {
 
   // What no service does.
   void handle(const port::Enter& enter);
-  void handle(const port::Compute& compute);
+  void handle(const port::Compute& compute) { compute_ += time_of(compute.burst); }
   void handle(const port::ReadClock& read);
-  void handle(const port::Overflow& /*overflow*/) { has_overflowed_ = true; }
+  void handle(const port::Folded& folded);
   void handle(const port::Leave& /*leave*/) {}
   void handle(const port::Collect& /*collect*/) {}
   void handle(const port::Wait& wait, std::span<const port::RequestId> requests);
@@ -78,7 +82,6 @@ class RankDriver {
   Run* run_;
   services::Cluster* cluster_;
   Stage stage_ = Stage::before_init;
-  bool has_overflowed_ = false;
   std::optional<port::Command> command_;  // the one in hand
   observe::Call call_;                    // that the commands belong to
   const ApiFunction* latest_function_ = nullptr;
@@ -86,6 +89,7 @@ class RankDriver {
   observe::Call span_call_;  // which has had the time since `span_start_`
   Time span_start_{};
   Poller poller_;
+  port::Batch<port::CommandTypes> held_;  // of a batch that comes in parts
   engine::Routine routine_ = drive();
 };
 

@@ -129,6 +129,16 @@ TEST_P(Hosted, AReductionMayNotCommunicate) {
   EXPECT_THAT(outcome.err, HasSubstr("a user-defined operation may make only local MPI calls"));
 }
 
+TEST(Processes, MayCloseTheirDescriptors) {
+  output_of("mpirun --isolation process -np 2" + program("behaviour") + "close");
+}
+
+TEST(Processes, ThatExitInAReductionGiveTheirStatus) {
+  const Outcome outcome = run_command("mpirun --isolation process -np 2" + program("behaviour") + "leave");
+  EXPECT_EQ(outcome.status, 5);
+  EXPECT_THAT(outcome.err, HasSubstr("in MPI_Allreduce: its process ended with status 5"));
+}
+
 TEST_P(Hosted, AnUncaughtExceptionEndsTheRankWhereItWasThrown) {
   const Outcome outcome = scene("throw", 2);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("rank 1"), HasSubstr("Aborted")));

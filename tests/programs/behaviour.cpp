@@ -155,10 +155,10 @@ void hand_over_much() {
   for (int at = 0; at < many; ++at) CHECK(numbers[at] == 2 * at);
 }
 
-void communicate_in_a_reduction() {
-  MPI_Op bad = MPI_OP_NULL;
-  MPI_Op_create([](void*, void*, int*, MPI_Datatype*) { MPI_Barrier(WORLD); }, 1, &bad);
-  MPI_Allreduce(&me, &number, 1, MPI_INT, bad, WORLD);
+void reduce_with(MPI_User_function* function) {
+  MPI_Op own = MPI_OP_NULL;
+  MPI_Op_create(function, 1, &own);
+  MPI_Allreduce(&me, &number, 1, MPI_INT, own, WORLD);
 }
 
 std::function<void()> on_rank_one(const std::function<void()>& action) {
@@ -200,8 +200,14 @@ int main(int argc, char** argv) {
       {"argument", on_rank_one([] { MPI_Send(&me, 1, MPI_INT, size, 0, WORLD); })},
       {"throw", on_rank_one(throw_past_a_destructor)},
       {"killed", on_rank_one([] { std::raise(SIGKILL); })},
+      {"close",
+       [] {
+         closefrom(STDERR_FILENO + 1);
+         for (int turn = 0; turn < 3; ++turn) compute(), MPI_Barrier(WORLD);
+       }},
+      {"leave", [] { reduce_with([](void*, void*, int*, MPI_Datatype*) { std::exit(5); }); }},
       {"much", hand_over_much},
-      {"reduction", communicate_in_a_reduction},
+      {"reduction", [] { reduce_with([](void*, void*, int*, MPI_Datatype*) { MPI_Barrier(WORLD); }); }},
       {"thread", on_rank_one([] { std::thread([] {}).join(); })},
       {"fork", on_rank_one([] { number = fork(); })},
   };

@@ -68,7 +68,7 @@ TEST(Driver, ALoopThatOnlyReadsTheClockPaysForAllButItsFirstReadings) {
   EXPECT_EQ(result.predicted, (100'000 - port::free_clock_reads) * port::clock_read_cost);
 }
 
-// Such calls fill a batch many times over, and the simulation runs meanwhile.
+// Such calls fill a batch many times over.
 TEST(Driver, LocalCallsNeitherTakeTimeNorShowWhatHasCompleted) {
   const FunctionId local = function_named("MPI_Comm_rank").id;
   const observe::Result result = run(two_nodes(), [&](Port& port, int me) {
@@ -83,6 +83,27 @@ TEST(Driver, LocalCallsNeitherTakeTimeNorShowWhatHasCompleted) {
   });
   EXPECT_EQ(result.predicted, send_overhead + wire + receive_overhead);
   EXPECT_EQ(result.functions.at(0).calls, 10'000);
+}
+
+TEST(Driver, NoOtherRankRunsBetweenTwoWaitsHoweverManyCallsLieBetween) {
+  const FunctionId isend = function_named("MPI_Isend").id;
+  const FunctionId local = function_named("MPI_Comm_rank").id;
+  std::vector<int> order;
+  const observe::Result result = run(two_nodes(), [&](Port& port, int me) {
+    if (me == 1) port.sleep(1ns);
+    for (int message = 0; me == 0 && message < 1000; ++message) {
+      for (const FunctionId function : {local, local, isend}) {
+        port.work(1us);
+        port.enter(function, nullptr);
+        if (function == isend) start_send(port, 1, 0);
+        port.leave();
+      }
+    }
+    order.push_back(me);
+  });
+  EXPECT_THAT(order, testing::ElementsAre(0, 1));
+  EXPECT_EQ(result.compute, 3000us / 2);
+  EXPECT_GE(result.predicted, 1000 * (3us + send_overhead));
 }
 
 TEST(Driver, RanksOfOneProcessShareTheListOfAnUnevenCommunicator) {

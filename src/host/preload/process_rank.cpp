@@ -54,7 +54,9 @@ class ProcessLink final : public port::Link {
     errno = error;
     return replies;
   }
-  void hand_over_last(port::Commands commands) override { channel_.send(Frame::batch, commands.bytes); }
+  void hand_over_last(port::Commands commands) override {
+    channel_.send(commands.is_partial ? Frame::partial_batch : Frame::batch, commands.bytes);
+  }
   [[noreturn]] void refuse(const std::string& message) override {
     std::fflush(nullptr);
     std::fprintf(stderr, "mpiemu: %s\n", message.c_str());

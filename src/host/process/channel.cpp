@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
-#include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -16,6 +16,23 @@
 #include "base/error.hpp"
 
 namespace mpiemu::host::process {
+namespace {
+
+// Unlike kill(), this also knows a process that has ended and is yet to be waited for.
+bool has_ended(int process) {
+  char byte = 0;
+  const iovec ours{&byte, 1};
+  const iovec theirs{nullptr, 1};
+  return process > 0 && process_vm_readv(process, &ours, 1, &theirs, 1, 0) < 0 && errno == ESRCH;
+}
+
+std::optional<ucred> peer_of(int socket) {
+  ucred peer{};
+  socklen_t length = sizeof peer;
+  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 ? std::optional(peer) : std::nullopt;
+}
+
+}  // namespace
 
 // A longer frame crosses in pieces.
 struct Channel::Window {
@@ -25,15 +42,12 @@ struct Channel::Window {
   std::array<std::byte, 1 << 16> piece;
 };
 
-Channel::Channel(End end, int socket, int memory) : end_(end), socket_(socket) {
+Channel::Channel(End end, int peer, int memory) : end_(end), peer_(peer) {
   void* const window = ftruncate(memory, sizeof(Window)) != 0
                            ? MAP_FAILED
                            : mmap(nullptr, sizeof(Window), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
   if (window == MAP_FAILED) throw Error("cannot share memory with a rank's process: {}", std::strerror(errno));
-  window_.reset(static_cast<Window*>(window), [socket](Window* mapped) {
-    munmap(mapped, sizeof(Window));
-    close(socket);
-  });
+  window_.reset(static_cast<Window*>(window), [](Window* mapped) { munmap(mapped, sizeof(Window)); });
 }
 
 bool Channel::has_turn() const { return window_->turn == end_; }
@@ -47,8 +61,9 @@ void Channel::pass_turn() {
 bool Channel::await_turn() {
   const timespec between_looks = end_ == End::rank ? timespec{10, 0} : timespec{0, 20'000'000};
   for (End turn{}; (turn = window_->turn) != end_;) {
+    if (is_alone_) return false;
     if (syscall(SYS_futex, &window_->turn, FUTEX_WAIT, turn, &between_looks) == 0 || errno == EAGAIN) continue;
-    if (pollfd other{socket_, POLLRDHUP}; poll(&other, 1, 0) > 0) return has_turn();
+    is_alone_ = has_ended(peer_);
   }
   return true;
 }
@@ -76,16 +91,18 @@ std::optional<Frame> Channel::receive(std::vector<std::byte>& bytes) {
 
 std::optional<Channel> connect(const std::string& name, int rank, std::string_view reason) {
   const int descriptor = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-  Hello hello{.rank = rank, .memory = memfd_create("mpiemu-rank", MFD_CLOEXEC)};
-  reason.copy(hello.reason.data(), hello.reason.size() - 1);
-  const Channel channel(Channel::End::rank, descriptor, hello.memory);
   sockaddr_un address{AF_UNIX};
   const auto length = static_cast<socklen_t>(sizeof address.sun_family + 1 +
                                              name.copy(address.sun_path + 1, sizeof address.sun_path - 1));
-  if (TEMP_FAILURE_RETRY(::connect(descriptor, reinterpret_cast<sockaddr*>(&address), length)) != 0 ||
-      send(descriptor, &hello, sizeof hello, MSG_NOSIGNAL) < 0)
+  if (TEMP_FAILURE_RETRY(::connect(descriptor, reinterpret_cast<sockaddr*>(&address), length)) != 0)
     return std::nullopt;
-  return channel;
+  Hello hello{.rank = rank, .memory = memfd_create("mpiemu-rank", MFD_CLOEXEC)};
+  reason.copy(hello.reason.data(), hello.reason.size() - 1);
+  Channel channel(Channel::End::rank, peer_of(descriptor).value_or(ucred{}).pid, hello.memory);
+  const bool has_joined = send(descriptor, &hello, sizeof hello, MSG_NOSIGNAL) > 0 && channel.await_turn();
+  close(descriptor);
+  close(hello.memory);
+  return has_joined ? std::optional(channel) : std::nullopt;
 }
 
 // Bound to no name, a socket gets one from the kernel.
@@ -107,17 +124,15 @@ void Listener::close() {
 std::optional<Channel> Listener::accept(Hello& hello) const {
   const auto descriptor = static_cast<int>(TEMP_FAILURE_RETRY(accept4(socket_, nullptr, nullptr, SOCK_CLOEXEC)));
   if (descriptor < 0) throw Error("cannot connect to a rank's process: {}", std::strerror(errno));
-  ucred caller{};
-  socklen_t length = sizeof caller;
-  if (getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &caller, &length) != 0 || caller.uid != geteuid() ||
-      TEMP_FAILURE_RETRY(recv(descriptor, &hello, sizeof hello, 0)) != sizeof hello) {
-    ::close(descriptor);
-    return std::nullopt;
-  }
-  hello.process = caller.pid;  // its own number may be that of another namespace
+  const std::optional<ucred> caller = peer_of(descriptor);
+  const bool is_ours = caller && caller->uid == geteuid() &&
+                       TEMP_FAILURE_RETRY(recv(descriptor, &hello, sizeof hello, 0)) == sizeof hello;
+  ::close(descriptor);
+  if (!is_ours) return std::nullopt;
+  hello.process = caller->pid;  // its own number may be that of another namespace
   const int memory = open(fmt::format("/proc/{}/fd/{}", hello.process, hello.memory).c_str(), O_RDWR | O_CLOEXEC);
   if (memory < 0) throw Error("cannot reach the memory of rank {}: {}", hello.rank, std::strerror(errno));
-  const Channel channel(Channel::End::simulator, descriptor, memory);
+  const Channel channel(Channel::End::simulator, hello.process, memory);
   ::close(memory);
   return channel;
 }

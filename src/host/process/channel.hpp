@@ -17,17 +17,19 @@ inline constexpr const char* rank_variable = "PMI_RANK";
 inline constexpr const char* size_variable = "PMI_SIZE";
 
 // A reduction goes to a rank as a port::Reduction and its two vectors, and comes back as the result.
-enum class Frame : std::uint8_t { batch, reduction };
+enum class Frame : std::uint8_t { batch, partial_batch, reduction };
 
-// One end of a window of shared memory, which the two ends use in turn. Their socket only tells when one has gone.
+// One end of a window of shared memory, which the two ends use in turn.
 class Channel {
  public:
   enum class End : std::uint32_t { simulator, rank };
 
-  // Takes over the socket. Throws Error.
-  Channel(End end, int socket, int memory);
+  // `peer` is the other end's process, or 0 if it cannot be seen from here. Throws Error.
+  Channel(End end, int peer, int memory);
 
   bool has_turn() const;
+  // False if the other end has gone.
+  bool await_turn();
   void send(Frame frame, std::span<const std::byte> bytes);
   // Nothing if the other end has gone.
   std::optional<Frame> receive(std::vector<std::byte>& bytes);
@@ -36,11 +38,11 @@ class Channel {
   struct Window;
 
   void pass_turn();
-  bool await_turn();
 
   End end_;
-  int socket_;
-  std::shared_ptr<Window> window_;  // and with it the socket
+  int peer_;
+  bool is_alone_ = false;
+  std::shared_ptr<Window> window_;
 };
 
 // A rank's first words.
@@ -51,7 +53,7 @@ struct Hello {
   std::array<char, 256> reason{};  // why it is not a fiber
 };
 
-// Nothing if no launcher listens there.
+// Waits for the rank's first turn. Nothing if no launcher listens there.
 std::optional<Channel> connect(const std::string& name, int rank, std::string_view reason);
 
 // A socket that ranks can connect to.

@@ -1,7 +1,6 @@
 #include "host/process/process_host.hpp"
 
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
@@ -42,6 +41,11 @@ ProcessHost::~ProcessHost() {
   sched_setaffinity(0, sizeof own_cores_, &own_cores_);
 }
 
+int ProcessHost::finish() {
+  if (lost_in_reduction_) throw Error("rank {} ended before its user-defined operation did", *lost_in_reduction_);
+  return wait_for_all();
+}
+
 int ProcessHost::wait_for_all() {
   int status = 0;
   for (Rank& each : ranks_) {
@@ -53,14 +57,7 @@ int ProcessHost::wait_for_all() {
 }
 
 void ProcessHost::create(int ranks, Bytes stack_size) {
-  constexpr std::size_t spare_files = 64;
   raise_file_limit();
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  if (static_cast<rlim_t>(ranks) + spare_files > files.rlim_cur) {
-    throw Error("{} ranks as processes need as many open files, and the limit is {}; --isolation fiber needs none",
-                ranks, files.rlim_cur);
-  }
   ranks_.resize(ranks);
   command_.environment[isolation_variable] = "process";
   command_.environment[size_variable] = std::to_string(ranks);
@@ -115,7 +112,8 @@ void ProcessHost::start(int rank, port::Replies replies) { ranks_[rank].channel-
 
 port::Commands ProcessHost::join(int rank) {
   Rank& own = ranks_[rank];
-  return own.channel->receive(own.commands) ? port::Commands{own.commands} : report_loss(own);
+  const std::optional<Frame> frame = own.channel->receive(own.commands);
+  return frame ? port::Commands{own.commands, frame == Frame::partial_batch} : report_loss(own);
 }
 
 // Speaks for a process that has gone without a word.
@@ -177,7 +175,8 @@ void ProcessHost::combine(int rank, const port::Reduction& reduction, Space in_s
          {std::as_bytes(std::span<const port::Reduction>(&reduction, 1)), std::as_bytes(left), std::as_bytes(right)})
       frame.insert(frame.end(), part.begin(), part.end());
     ranks_[rank].channel->send(Frame::reduction, frame);
-    if (!ranks_[rank].channel->receive(frame)) throw Error("rank {} ended in a user-defined operation", rank);
+    // Its next turn will tell how it ended, unless it had ended before.
+    if (!ranks_[rank].channel->receive(frame)) return static_cast<void>(lost_in_reduction_ = rank);
     std::ranges::copy(frame, right.begin());
   }
   if (inout_space == Space::rank) write(rank, inout, right.data(), bytes);

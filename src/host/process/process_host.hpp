@@ -29,7 +29,7 @@ class ProcessHost final : public Host {
   // Why rank 0 is not a fiber.
   const std::string& reason() const { return reason_; }
   // Lets the children end by themselves, as scripts may have more to do. Returns the first exit status that is not 0.
-  int wait_for_all();
+  int finish();
 
  private:
   struct Rank {
@@ -41,6 +41,7 @@ class ProcessHost final : public Host {
   };
 
   port::Commands report_loss(Rank& lost);
+  int wait_for_all();
   void await_connections();
   void accept();
   void share_one_core();
@@ -51,6 +52,7 @@ class ProcessHost final : public Host {
   std::string reason_;
   std::vector<Rank> ranks_;
   std::size_t connected_ = 0;
+  std::optional<int> lost_in_reduction_;
   cpu_set_t own_cores_{};
   std::array<std::vector<std::byte>, 2> views_;  // used in turn
 };

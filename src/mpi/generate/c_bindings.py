@@ -67,6 +67,7 @@ def entry_points(functions: list[Function], part: int, parts: int) -> str:
     for number, function in list(enumerate(functions))[part::parts]:
         name = f"MPI_{function.name}"
         text += (f"{signature(function, 'PMPI')} {{\n"
-                 f"  Entry entry(FunctionId{{{number}}}, __builtin_return_address(0));\n  {body(function, constructors)}\n}}\n"
+                 f"  Entry entry(FunctionId{{{number}}}, __builtin_return_address(0));\n"
+                 f"  {body(function, constructors)}\n}}\n"
                  f'[[gnu::weak, gnu::alias("P{name}")]] decltype(P{name}) {name};\n\n')
     return text + "}\n"

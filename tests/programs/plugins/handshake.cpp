@@ -8,7 +8,8 @@ namespace {
 class Handshake final : public Protocol {
  public:
   explicit Handshake(Settings& settings) : largest_direct_(settings.bytes("largest_direct")) {
-    settings.override(largest_direct_, "HANDSHAKE_LIMIT", "a number", [](std::string_view text) { return parse_number(text); });
+    settings.override(largest_direct_, "HANDSHAKE_LIMIT", "a number",
+                      [](std::string_view text) { return parse_number(text); });
   }
 
   Choice carry(Message& m) override {
