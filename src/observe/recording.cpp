@@ -29,7 +29,7 @@ class RankRecording {
   template <typename Types>
   void hear(port::Record<Types> record, Time now) {
     now_ = now;
-    record.visit([this](const auto& value, auto... /*items*/) { write(value); });
+    record.visit([this](const auto& value, auto... /*items*/) { this->write(value); });
   }
 
  private:

@@ -9,6 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <utility>
@@ -73,7 +74,7 @@ void Channel::send(Frame frame, std::span<const std::byte> bytes) {
   window_->size = bytes.size();
   do {
     const std::size_t length = std::min(bytes.size(), window_->piece.size());
-    std::copy_n(bytes.begin(), length, window_->piece.begin());
+    std::ranges::copy(bytes.first(length), window_->piece.begin());
     bytes = bytes.subspan(length);
     pass_turn();
   } while (!bytes.empty() && await_turn());

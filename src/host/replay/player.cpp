@@ -65,9 +65,9 @@ class Player::Rank {
     std::unique_ptr<std::array<Layout, 2>> layouts;
   };
 
-  void work(Time recorded) {
+  void work(Time as_recorded) {
     if (player_.options_.uses_compute)
-      port_.work(from_picoseconds(static_cast<double>(recorded.count()) * player_.trace_->core_speed));
+      port_.work(from_picoseconds(static_cast<double>(as_recorded.count()) * player_.trace_->core_speed));
   }
 
   const ApiFunction& function_of(const std::string* name) {
@@ -104,11 +104,11 @@ class Player::Rank {
       if (traits().untraced) player_.kept_as_recorded.insert(name);
     }
     port_.leave();
-    const Time recorded = call_.duration + std::exchange(polled_, Time{}) + std::exchange(spun_, Time{});
+    const Time taken = call_.duration + std::exchange(polled_, Time{}) + std::exchange(spun_, Time{});
     if (!player_.options_.compares_calls || call_.actions.empty()) return;
     CallTally& tally = player_.tallies[{name, std::bit_width(static_cast<std::uint64_t>(bytes_))}];
     ++tally.calls;
-    tally.recorded += to_seconds(recorded);
+    tally.recorded += to_seconds(taken);
     tally.predicted += to_seconds(port_.now() - start);
   }
 
