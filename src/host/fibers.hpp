@@ -29,7 +29,7 @@ class Fibers final : port::Link {
     if (!own.fiber) [[unlikely]]
       create(rank);
     __builtin_prefetch(&own.port);
-    __builtin_prefetch(replies.bytes.data());
+    __builtin_prefetch(replies.bytes().data());
     own.fiber = std::move(own.fiber).resume();
   }
   port::Commands commands(int rank) const { return ranks_[rank].commands; }

@@ -83,14 +83,23 @@ class Record {
   const Header* header_;
 };
 
-// A batch as its reader sees it.
+// A batch as its reader sees it. It fits in two registers.
 template <typename Types>
-struct Records {
-  std::span<const std::byte> bytes;
-  bool is_partial = false;  // more of the same batch is to come
+class Records {
+ public:
+  Records(std::span<const std::byte> all = {}, bool is_partial = false)
+      : start_(all.data()), size_and_flag_(all.size() | (is_partial ? 1 : 0)) {}
 
-  Record<Types> begin() const { return Record<Types>(bytes.data()); }
-  Record<Types> end() const { return Record<Types>(bytes.data() + bytes.size()); }
+  std::span<const std::byte> bytes() const { return {start_, size_and_flag_ & ~std::size_t{1}}; }
+  // More of the same batch is to come.
+  bool is_partial() const { return (size_and_flag_ & 1) != 0; }
+
+  Record<Types> begin() const { return Record<Types>(start_); }
+  Record<Types> end() const { return Record<Types>(start_ + bytes().size()); }
+
+ private:
+  const std::byte* start_;
+  std::size_t size_and_flag_;  // sizes are multiples of 8
 };
 
 template <typename Types>
@@ -111,7 +120,7 @@ class Batch {
     return *new (append<Value>(0)) Value{fields...};
   }
 
-  Records<Types> records() const { return {{memory_.data(), size_}}; }
+  Records<Types> records() const { return {std::span(memory_.data(), size_)}; }
   std::size_t size() const { return size_; }
   void clear() { size_ = 0; }
 

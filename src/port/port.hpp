@@ -138,7 +138,7 @@ class Port {
   [[gnu::always_inline]] Reply hand_over(std::size_t answer_type, bool is_partial = false) {
     is_waiting_ = true;
     ++depth_;
-    const Replies replies = link_->hand_over({batch_.records().bytes, is_partial});
+    const Replies replies = link_->hand_over({batch_.records().bytes(), is_partial});
     --depth_;
     is_waiting_ = false;
     batch_.clear();

@@ -64,15 +64,15 @@ port::Commands RankDriver::run_code() {
     cluster_->host.start(client_.rank, client_.replies.records());
     const port::Commands commands = cluster_->host.join(client_.rank);
     client_.replies.clear();
-    if (!commands.is_partial && held_.size() == 0) [[likely]]
+    if (!commands.is_partial() && held_.size() == 0) [[likely]]
       return commands;
     hold(commands);
-    if (!commands.is_partial) return held_.records();
+    if (!commands.is_partial()) return held_.records();
   }
 }
 
 // Keeps commands for later. Of the local calls between them only the time is kept, so they take no memory.
-void RankDriver::hold(port::Commands commands) {
+[[gnu::noinline]] void RankDriver::hold(port::Commands commands) {
   port::Folded folded;
   const auto keep_folded = [&] {
     if (folded.enters || folded.compute > Time{}) held_.add(std::exchange(folded, {}));
@@ -81,8 +81,9 @@ void RankDriver::hold(port::Commands commands) {
     if (held_.size() == 0 && port::is_note(command)) {
       take_note(command);
     } else if (const auto* const enter = command.as<port::Enter>()) {
-      if (folded.enters) tell_entered(folded.function, folded.call_site);
-      folded = {folded.compute + time_of(*enter), true, enter->function, enter->before.call_site};
+      if (folded.enters) tell_entered(function_with(folded.function), folded.call_site);
+      folded = {folded.compute + time_before(function_with(enter->function), enter->before), true, enter->function,
+                enter->before.call_site};
     } else if (const auto* const compute = command.as<port::Compute>()) {
       folded.compute += time_of(compute->burst);
     } else if (!folded.enters || !command.is_any_of<port::Leave>()) {
@@ -93,7 +94,7 @@ void RankDriver::hold(port::Commands commands) {
   keep_folded();
 }
 
-void RankDriver::spend_compute() {
+[[gnu::flatten]] void RankDriver::spend_compute() {
   const Time compute = std::exchange(compute_, Time{});
   poller_.computed(compute);
   if (call_ != span_call_ || compute > Time{}) close_span();
@@ -159,10 +160,8 @@ inline Time RankDriver::time_of(const compute::Burst& burst) const {
 }
 
 // Counts the call too.
-inline Time RankDriver::time_of(const port::Enter& enter) {
-  const ApiFunction* const function = function_with(enter.function);
+inline Time RankDriver::time_before(const ApiFunction* function, compute::Burst burst) {
   if (function != nullptr) run_->profile.add_call(*function);
-  compute::Burst burst = enter.before;
   if (run_->bursts == port::BurstSource::saved) {
     burst.host_picoseconds = run_->saved->take(client_.rank, function);
   } else if (run_->saved) {
@@ -171,23 +170,28 @@ inline Time RankDriver::time_of(const port::Enter& enter) {
   return time_of(burst);
 }
 
-inline void RankDriver::tell_entered(FunctionId function, Address call_site) {
-  if (function == FunctionId::none || cluster_->observers.empty()) return;
-  const observe::Call call{function_with(function), run_->keeps_call_sites ? call_site : 0};
-  cluster_->observers.tell(&Observer::entered, client_.rank, call, processor().clock() + compute_);
+inline observe::Call RankDriver::tell_entered(const ApiFunction* function, Address call_site) {
+  const observe::Call call{function, run_->keeps_call_sites ? call_site : 0};
+  if (function != nullptr && !cluster_->observers.empty()) [[unlikely]]
+    cluster_->observers.tell(&Observer::entered, client_.rank, observe::Call(call), processor().clock() + compute_);
+  return call;
 }
 
-void RankDriver::handle(const port::Enter& enter) {
-  handle(port::Folded{time_of(enter), true, enter.function, enter.before.call_site});
+inline void RankDriver::enter_call(const ApiFunction* function, Address call_site) {
+  client_.function = function;
+  if (function != nullptr) latest_function_ = function;
+  call_ = tell_entered(function, call_site);
 }
 
-inline void RankDriver::handle(const port::Folded& folded) {
+[[gnu::flatten]] void RankDriver::handle(const port::Enter& enter) {
+  const ApiFunction* const function = function_with(enter.function);
+  compute_ += time_before(function, enter.before);
+  enter_call(function, enter.before.call_site);
+}
+
+void RankDriver::handle(const port::Folded& folded) {
   compute_ += folded.compute;
-  if (!folded.enters) return;
-  client_.function = function_with(folded.function);
-  call_ = {client_.function, run_->keeps_call_sites ? folded.call_site : 0};
-  if (call_.function != nullptr) latest_function_ = call_.function;
-  tell_entered(folded.function, folded.call_site);
+  if (folded.enters) enter_call(function_with(folded.function), folded.call_site);
 }
 
 void RankDriver::handle(const port::ReadClock& read) {

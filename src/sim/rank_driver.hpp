@@ -40,9 +40,10 @@ class RankDriver {
   engine::Routine drive();
   [[gnu::always_inline]] inline port::Commands run_code();
   void hold(port::Commands commands);
-  Time time_of(const port::Enter& enter);
+  Time time_before(const ApiFunction* function, compute::Burst burst);
   Time time_of(const compute::Burst& burst) const;
-  void tell_entered(FunctionId function, Address call_site);
+  observe::Call tell_entered(const ApiFunction* function, Address call_site);
+  void enter_call(const ApiFunction* function, Address call_site);
   void spend_compute();
   void close_span();
   Time lead() const { return processor().clock() - cluster_->events.now(); }

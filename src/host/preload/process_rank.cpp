@@ -55,7 +55,7 @@ class ProcessLink final : public port::Link {
     return replies;
   }
   void hand_over_last(port::Commands commands) override {
-    channel_.send(commands.is_partial ? Frame::partial_batch : Frame::batch, commands.bytes);
+    channel_.send(commands.is_partial() ? Frame::partial_batch : Frame::batch, commands.bytes());
   }
   [[noreturn]] void refuse(const std::string& message) override {
     std::fflush(nullptr);

@@ -108,7 +108,7 @@ void ProcessHost::share_one_core() {
   for (const Rank& each : ranks_) sched_setaffinity(each.process, sizeof one, &one);
 }
 
-void ProcessHost::start(int rank, port::Replies replies) { ranks_[rank].channel->send(Frame::batch, replies.bytes); }
+void ProcessHost::start(int rank, port::Replies replies) { ranks_[rank].channel->send(Frame::batch, replies.bytes()); }
 
 port::Commands ProcessHost::join(int rank) {
   Rank& own = ranks_[rank];
@@ -124,7 +124,7 @@ port::Commands ProcessHost::report_loss(Rank& lost) {
       "its process " + (is_child ? ending_of(lost.wait_status) : "ended without a word; it may have been killed");
   port::Batch<port::CommandTypes> batch;
   batch.add(port::Fail{is_child ? exit_status_of(lost.wait_status) : 1}, std::span(message));
-  lost.commands.assign(batch.records().bytes.begin(), batch.records().bytes.end());
+  lost.commands.assign(batch.records().bytes().begin(), batch.records().bytes().end());
   return {lost.commands};
 }
 
