@@ -14,7 +14,7 @@ transport::Buffer Messages::buffer_at(const void* data, Bytes size, Address stan
   return {cluster_->is_folded(address) ? Space::none : Space::rank, address, size};
 }
 
-void Messages::handle(Client& client, const port::Send& send) {
+[[gnu::flatten]] void Messages::handle(Client& client, const port::Send& send) {
   const port::Envelope& to = send.envelope;
   const Communicator& on = *cluster_->communicators.find(to.communicator, client.rank);
   if (send.mode == port::SendMode::buffered) client.processor.spend(send.bytes / cluster_->platform().node.copy_rate);
@@ -33,7 +33,7 @@ void Messages::handle(Client& client, const port::Send& send) {
   request.message = cluster_->transport.latest_message();
 }
 
-void Messages::handle(Client& client, const port::Receive& receive) {
+[[gnu::flatten]] void Messages::handle(Client& client, const port::Receive& receive) {
   Client::Request& request = client.requests[receive.request];
   request.kind = Client::Request::Kind::receive;
   request.envelope = receive.envelope;

@@ -4,7 +4,7 @@
 
 namespace mpiemu::transport {
 
-void Processor::fire() {
+[[gnu::flatten]] void Processor::fire() {
   awake_ = true;
   if (current_ != nullptr) {
     free_at_ = clock();

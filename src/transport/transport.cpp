@@ -100,7 +100,7 @@ void Transport::envelope_arrived(Message& message) {
   }
 }
 
-void Transport::receive(const Posting& posting) {
+[[gnu::flatten]] void Transport::receive(const Posting& posting) {
   Mailbox& box = mailbox(posting.envelope.destination);
   if (Message* message = box.find(posting.envelope)) {
     box.remove(*message);

@@ -109,7 +109,7 @@ void FiberHost::put_in_place(int rank) {
   std::ignore = chdir((has_moved(after) ? after.hidden_state->working_directory : working_directory_).c_str());
 }
 
-void FiberHost::start(int rank, port::Replies replies) {
+[[gnu::flatten]] void FiberHost::start(int rank, port::Replies replies) {
   put_in_place(rank);
   running = &ranks_[rank];
   fibers_->resume(rank, replies);
