@@ -39,10 +39,10 @@ class RankRecording {
       throw RankError("a trace holds only messages and collectives, and not windows, files or devices");
   }
 
-  void write(const port::Enter& enter) { write(port::Folded{.enters = true, .function = enter.function}); }
-  void write(const port::Folded& folded) {
-    if (!folded.enters) return;
-    function_ = function_with(folded.function);
+  void write(const port::Enter& enter) { write(port::Merged{.enters = true, .function = enter.function}); }
+  void write(const port::Merged& merged) {
+    if (!merged.enters) return;
+    function_ = function_with(merged.function);
     entered_ = now_;
   }
 

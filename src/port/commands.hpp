@@ -245,14 +245,14 @@ struct ListMembers {
 };
 
 // What the simulator keeps of a run of Enter and Compute notes that it has timed ahead of their turn.
-struct Folded {
+struct Merged {
   Time compute{};
   bool enters = false;
   FunctionId function = FunctionId::none;  // of the last
   Address call_site = 0;
 };
 
-using NoteTypes = List<Enter, Leave, Compute, ReadClock, Collect, ListMembers, Folded>;
+using NoteTypes = List<Enter, Leave, Compute, ReadClock, Collect, ListMembers, Merged>;
 using CommandTypes = boost::mp11::mp_push_back<NoteTypes, Send, Receive, CollectiveCall, Expose, Access, UseStorage,
                                                DescribeGpus, DeviceAllocate, DeviceRelease, DeviceWork, Cancel, Wait,
                                                Test, Probe, Split, Duplicate, Twin, Create, CreateAmong, Assume,

@@ -10,7 +10,7 @@
 namespace mpiemu::port {
 namespace {
 
-// A rank may make any number of local calls without waiting. From this size on, the simulator folds their notes.
+// A rank may make any number of local calls without waiting. From this size on, the simulator merges their notes.
 constexpr std::size_t full_batch = 7 << 10;
 // More than this between two readings of the clock is work, which only the compute model can time.
 constexpr double idle_turn_picoseconds = 10e6;

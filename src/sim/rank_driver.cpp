@@ -73,25 +73,25 @@ port::Commands RankDriver::run_code() {
 
 // Keeps commands for later. Of the local calls between them only the time is kept, so they take no memory.
 [[gnu::noinline]] void RankDriver::hold(port::Commands commands) {
-  port::Folded folded;
-  const auto keep_folded = [&] {
-    if (folded.enters || folded.compute > Time{}) held_.add(std::exchange(folded, {}));
+  port::Merged merged;
+  const auto keep_merged = [&] {
+    if (merged.enters || merged.compute > Time{}) held_.add(std::exchange(merged, {}));
   };
   for (const port::Command command : commands) {
     if (held_.size() == 0 && port::is_note(command)) {
       take_note(command);
     } else if (const auto* const enter = command.as<port::Enter>()) {
-      if (folded.enters) tell_entered(function_with(folded.function), folded.call_site);
-      folded = {folded.compute + time_before(function_with(enter->function), enter->before), true, enter->function,
+      if (merged.enters) tell_entered(function_with(merged.function), merged.call_site);
+      merged = {merged.compute + time_before(function_with(enter->function), enter->before), true, enter->function,
                 enter->before.call_site};
     } else if (const auto* const compute = command.as<port::Compute>()) {
-      folded.compute += time_of(compute->burst);
-    } else if (!folded.enters || !command.is_any_of<port::Leave>()) {
-      keep_folded();
+      merged.compute += time_of(compute->burst);
+    } else if (!merged.enters || !command.is_any_of<port::Leave>()) {
+      keep_merged();
       command.visit([this](const auto& what, auto... items) { held_.add(what, items...); });
     }
   }
-  keep_folded();
+  keep_merged();
 }
 
 [[gnu::flatten]] void RankDriver::spend_compute() {
@@ -189,9 +189,9 @@ inline void RankDriver::enter_call(const ApiFunction* function, Address call_sit
   enter_call(function, enter.before.call_site);
 }
 
-void RankDriver::handle(const port::Folded& folded) {
-  compute_ += folded.compute;
-  if (folded.enters) enter_call(function_with(folded.function), folded.call_site);
+void RankDriver::handle(const port::Merged& merged) {
+  compute_ += merged.compute;
+  if (merged.enters) enter_call(function_with(merged.function), merged.call_site);
 }
 
 void RankDriver::handle(const port::ReadClock& read) {

@@ -56,7 +56,7 @@ class RankDriver {
   void handle(const port::Enter& enter);
   void handle(const port::Compute& compute) { compute_ += time_of(compute.burst); }
   void handle(const port::ReadClock& read);
-  void handle(const port::Folded& folded);
+  void handle(const port::Merged& merged);
   void handle(const port::Leave& /*leave*/) {}
   void handle(const port::Collect& /*collect*/) {}
   void handle(const port::Wait& wait, std::span<const port::RequestId> requests);
