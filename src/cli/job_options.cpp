@@ -29,17 +29,21 @@ void apply_map_by(platform::MachineRequest& machine, std::string text) {
     modifier += 2;
   } else if (unit == "core" || unit == "slot" || unit == "hwthread") {
     machine.map_by = MapBy::core;
-  } else if (unit == "socket" || unit == "package" || unit == "numa") {
+  } else if (unit == "socket" || unit == "package") {
     machine.map_by = MapBy::socket;
+  } else if (unit == "numa") {
+    machine.map_by = MapBy::numa;
   } else if (unit == "node") {
     machine.map_by = MapBy::node;
   } else if (!unit.empty() || parts.size() == 1) {
-    throw Error("unknown value '{}'; {}", unit, suggest(unit, {"core", "socket", "node", "ppr:N:node"}));
+    throw Error("unknown value '{}'; {}", unit, suggest(unit, {"core", "numa", "socket", "node", "ppr:N:node"}));
   }
   for (; modifier != parts.end(); ++modifier) {
     if (*modifier == "oversubscribe" || *modifier == "nooversubscribe") {
       machine.oversubscribe = *modifier == "oversubscribe";
-    } else if (*modifier != "pe=1") {
+    } else if (modifier->starts_with("pe=")) {
+      machine.cpus_per_rank = static_cast<int>(parse_integer(modifier->substr(3), 1));
+    } else {
       throw Error("the modifier '{}' is not supported; --ppn puts fewer ranks on a node", *modifier);
     }
   }
@@ -70,8 +74,10 @@ void add_placement_options(Options& options, platform::MachineRequest& machine) 
   options.value("--nodes", "N", machine.nodes, "Number of nodes (default: as many as the ranks need)");
   options.value("--ppn", "K", machine.ranks_per_node, "Ranks on each node (default: the platform's)");
   options.value(
-      "--map-by", "core|socket|node", [&machine](const std::string& text) { apply_map_by(machine, text); },
-      "Fill each node core by core (default), or deal ranks round its sockets or the nodes");
+      "--map-by", "core|numa|socket|node", [&machine](const std::string& text) { apply_map_by(machine, text); },
+      "Fill each node core by core (default), or deal ranks round its NUMA domains, its sockets or the nodes");
+  options.value("--cpus-per-rank", "N", machine.cpus_per_rank,
+                "Cores for each rank's threads (default: an equal share of its node's)");
   options.value("--hostfile", "FILE", machine.hostfile, "The nodes to use, one on each line");
   options.flag("--oversubscribe", machine.oversubscribe, "Allow more ranks than cores");
 }

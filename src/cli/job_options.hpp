@@ -10,7 +10,7 @@ namespace mpiemu::cli {
 void add_platform_options(Options& options, platform::MachineRequest& machine);
 // -np. It leaves `ranks` as it is when it is not given.
 void add_rank_count_option(Options& options, platform::MachineRequest& machine);
-// --nodes, --ppn, --map-by, --hostfile, --oversubscribe
+// --nodes, --ppn, --map-by, --cpus-per-rank, --hostfile, --oversubscribe
 void add_placement_options(Options& options, platform::MachineRequest& machine);
 // Those three, under a heading.
 void add_machine_options(Options& options, platform::MachineRequest& machine);

@@ -1,5 +1,6 @@
 #include "launch/handover.hpp"
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
@@ -24,7 +25,7 @@ struct adl_serializer<std::optional<T>> {
 
 namespace mpiemu::platform {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MachineRequest, platform, overrides, ranks, nodes, ranks_per_node,
-                                                map_by, hostfile, oversubscribe, wrap_around, host_flops)
+                                                map_by, hostfile, oversubscribe, wrap_around, host_flops, cpus_per_rank)
 }
 
 namespace mpiemu::sim {
@@ -56,6 +57,19 @@ namespace {
 
 using Json = nlohmann::json;
 
+// A sweep's state folder is known by its job's text. So that those of released versions still open, the fields that
+// have been added since are left out while they have their defaults.
+constexpr std::array added_fields = {"/machine/cpus_per_rank"};
+
+Json without_added_defaults(Json job) {
+  const Json defaults = sim::Job{};
+  for (const char* field : added_fields) {
+    const Json::json_pointer at(field);
+    if (job.at(at) == defaults.at(at)) job.at(at.parent_pointer()).erase(at.back());
+  }
+  return job;
+}
+
 template <typename T>
 T decode(const std::string& text, const char* variable) {
   try {
@@ -69,7 +83,7 @@ T decode(const std::string& text, const char* variable) {
 
 std::string encode(const sim::Job& job) {
   try {
-    return Json(job).dump();
+    return without_added_defaults(job).dump();
   } catch (const Json::type_error&) {
     throw Error("an option or a file name is not valid UTF-8");
   }

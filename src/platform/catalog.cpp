@@ -33,7 +33,12 @@ ResolvedPlatform resolve_platform(const std::string& platform, const std::vector
   const Field root = document.root();
   const Platform read = read_platform(root);
   for (const std::string& name : root["protocols"].names()) {
-    if (!read.protocols.contains(name)) document.drop_protocol(name);
+    if (!read.protocols.contains(name)) document.drop("protocols", name);
+  }
+  // In a file that stands alone, a count that no longer divides the cores would be an error.
+  if (const Field sharers = root["node"]["cores_per_l3"];
+      sharers && root["node"]["cores_per_socket"].is_given() && sharers.integer() != read.node.cores_per_l3) {
+    document.drop("node", "cores_per_l3");
   }
   ResolvedPlatform resolved{read.name, read.description, read.protocols, read.compute, {}, root.text(2) + '\n'};
   list_keys(root, root["network"]["topology"].text(), resolved.rows);

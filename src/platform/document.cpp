@@ -100,7 +100,7 @@ void Document::note_layer(const Json& values, const Schema& schema, const std::s
 
 Field Document::root() const { return {*this, values_.get(), Schema::root(), ""}; }
 
-void Document::drop_protocol(const std::string& name) { values_->at("protocols").erase(name); }
+void Document::drop(const std::string& parent, const std::string& name) { values_->at(parent).erase(name); }
 
 int Document::layer_of(std::string key) const {
   // A list comes whole from one layer.

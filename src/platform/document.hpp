@@ -19,8 +19,8 @@ class Document {
   Document(const std::string& platform, const std::vector<std::string>& overrides);
 
   Field root() const;
-  // Leaves out a protocol that no path uses.
-  void drop_protocol(const std::string& name);
+  // Leaves out a key that has no effect, such as a protocol that no path uses.
+  void drop(const std::string& parent, const std::string& name);
 
   // The last layer to write a key or anything within it: 0 for the defaults, then the files, then the overrides.
   int layer_of(std::string key) const;

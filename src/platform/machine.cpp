@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "platform/node.hpp"
 #include "platform/placement.hpp"
 #include "platform/reading.hpp"
 #include "platform/sizing.hpp"
@@ -16,6 +17,7 @@ void adopt_hosts(const std::vector<SimGridHost>& hosts, const Field& node_keys, 
   if (!node_keys["cores_per_socket"].is_given()) {
     node.cores_per_socket = std::max(1, std::ranges::max(hosts, {}, &SimGridHost::cores).cores / node.sockets);
     if (!node_keys["ranks_per_node"]) node.ranks_per_node = 1;
+    divide_sockets(node_keys, node);
   }
   for (const SimGridHost& host : hosts) {
     platform.node_names.push_back(host.name);
@@ -45,6 +47,9 @@ Machine make_machine(const MachineRequest& request, const SimGridReader& read_si
 
   machine.ranks = place_ranks(request, platform, platform.nodes.value_or(room));
   const int used = std::ranges::max(machine.ranks, {}, &Location::node).node + 1;
+  machine.ranks_on_node.resize(used);
+  for (const Location& at : machine.ranks) ++machine.ranks_on_node[at.node];
+  if (request.cpus_per_rank) machine.cpus_per_rank = std::min(*request.cpus_per_rank, platform.node.cores());
   platform.nodes = named > 0 ? named : platform.nodes.value_or(std::max(used, request.nodes.value_or(1)));
   shape_topology(network, platform);
   return machine;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "platform/platform.hpp"
@@ -21,7 +22,8 @@ constexpr Distance distance_between(const Location& a, const Location& b) {
   return a.socket == b.socket ? Distance::same_socket : Distance::same_node;
 }
 
-enum class MapBy : std::uint8_t { core, socket, node };
+enum class MapBy : std::uint8_t { core, socket, node, numa };
+inline constexpr std::array<std::string_view, 4> map_by_names = {"core", "socket", "node", "numa"};
 
 // What the user asked for on the command line.
 struct MachineRequest {
@@ -35,12 +37,21 @@ struct MachineRequest {
   bool oversubscribe = false;        // allow more ranks than cores; those that share one compute more slowly
   bool wrap_around = false;          // ranks that do not fit go round the nodes again, as in SMPI
   std::optional<double> host_flops;  // the host's speed in a SimGrid file's terms; without it, all cores equal ours
+  std::optional<int> cpus_per_rank;  // cores that each rank has to itself
 };
 
 // A platform sized to a job, with the job's ranks placed on it.
 struct Machine {
   Platform platform;            // `nodes` and the topology's shape are settled
   std::vector<Location> ranks;  // by rank in MPI_COMM_WORLD
+  // If the job asks for them, a rank's threads run on this many consecutive cores, from that of its Location.
+  std::optional<int> cpus_per_rank;
+  std::vector<int> ranks_on_node;  // up to the last node that has any
+
+  // The cores that a rank's threads can use: its own, or else an equal share of its node's.
+  int cores_per_rank(int rank) const {
+    return cpus_per_rank.value_or(std::max(platform.node.cores() / ranks_on_node[ranks[rank].node], 1));
+  }
 };
 
 struct SimGridHost {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 #include <unordered_map>
 
 #include "base/error.hpp"
@@ -18,6 +19,40 @@ struct Slots {
   int count;
 };
 
+// How ranks take a node's cores: they are dealt round its parts, and each takes the next `width` cores of its part.
+class Seating {
+ public:
+  Seating(const MachineRequest& request, const Node& shape)
+      : shape_(&shape), width_(std::min(request.cpus_per_rank.value_or(1), shape.cores())) {
+    if (request.cpus_per_rank > shape.cores() && !request.oversubscribe) {
+      throw Error("--cpus-per-rank is {}, but a node has {} cores; use fewer, or --oversubscribe",
+                  *request.cpus_per_rank, shape.cores());
+    }
+    // A rank that is wider than a domain or a socket spans its neighbours.
+    if (request.map_by != MapBy::core && width_ <= shape.cores_per_socket) parts_ = shape.sockets;
+    if (request.map_by == MapBy::numa && width_ <= shape.cores_per_domain()) parts_ = shape.domains();
+  }
+
+  // The ranks that fit. Only those of one core each can share it as hardware threads.
+  int room() const { return width_ == 1 ? seats() * shape_->threads_per_core : seats(); }
+  // The most ranks that a node gets, unless the job names a number.
+  int most_by_default() const { return width_ == 1 ? std::numeric_limits<int>::max() : seats(); }
+
+  Location seat(int node, int nth) const {
+    nth %= seats();
+    const int core = nth % parts_ * cores_per_part() + nth / parts_ * width_;
+    return {node, core / shape_->cores_per_socket, core};
+  }
+
+ private:
+  int cores_per_part() const { return shape_->cores() / parts_; }
+  int seats() const { return parts_ * (cores_per_part() / width_); }
+
+  const Node* shape_;
+  int width_;
+  int parts_ = 1;
+};
+
 // The 7 of "node-7".
 std::optional<int> number_in(std::string_view name) {
   constexpr std::string_view prefix = "node-";
@@ -29,14 +64,14 @@ std::optional<int> number_in(std::string_view name) {
 }
 
 // A platform without names of its own takes "node-7" as its node 7, and any other names in the order they come.
-std::vector<Slots> slots_of_hostfile(const MachineRequest& request, const Platform& platform) {
+std::vector<Slots> slots_of_hostfile(const MachineRequest& request, const Platform& platform, const Seating& seating) {
   const std::vector<HostLine> hosts = read_hostfile(request.hostfile);
   const bool numbered = std::ranges::all_of(hosts, [](const HostLine& host) { return !!number_in(host.name); });
   std::unordered_map<std::string, int> numbers;
   for (const std::string& name : platform.node_names) numbers.emplace(name, numbers.size());
 
   std::vector<Slots> slots;
-  std::unordered_map<int, bool> listed;
+  std::unordered_map<int, int> listed;  // the slots of each node so far
   for (const HostLine& host : hosts) {
     if (platform.node_names.empty()) numbers.emplace(host.name, numbered ? *number_in(host.name) : numbers.size());
     const auto found = numbers.find(host.name);
@@ -44,9 +79,11 @@ std::vector<Slots> slots_of_hostfile(const MachineRequest& request, const Platfo
       throw Error("{}:{}: the platform has no host '{}'; {}", request.hostfile, host.line, host.name,
                   suggest(host.name, platform.node_names));
     }
-    const bool is_new = listed.emplace(found->second, true).second;
-    if (is_new || !request.ranks_per_node)
-      slots.push_back({found->second, request.ranks_per_node.value_or(host.slots)});
+    int& so_far = listed[found->second];
+    const int count = request.ranks_per_node ? *request.ranks_per_node - so_far
+                                             : std::min(host.slots, seating.most_by_default() - so_far);
+    slots.push_back({found->second, count});
+    so_far += count;
   }
   if (request.nodes && *request.nodes != std::ssize(listed)) {
     throw Error("--nodes is {}, but {} names {}", *request.nodes, request.hostfile, listed.size());
@@ -54,10 +91,11 @@ std::vector<Slots> slots_of_hostfile(const MachineRequest& request, const Platfo
   return slots;
 }
 
-std::vector<Slots> slots_of_allocation(const MachineRequest& request, const Platform& platform, int most) {
+std::vector<Slots> slots_of_allocation(const MachineRequest& request, const Platform& platform, const Seating& seating,
+                                       int most) {
   const int ranks =
       request.ranks > 0 ? request.ranks : request.nodes.value_or(most) * request.ranks_per_node.value_or(1);
-  int per_node = request.ranks_per_node.value_or(platform.node.ranks_per_node);
+  int per_node = request.ranks_per_node.value_or(std::min(platform.node.ranks_per_node, seating.most_by_default()));
   const bool spread = request.map_by == MapBy::node && !request.ranks_per_node;
   const int needed = spread ? ranks : divided_up(ranks, per_node);
   const int nodes = request.nodes.value_or(request.ranks_per_node ? needed : std::min(needed, most));
@@ -87,13 +125,6 @@ std::vector<int> deal(const std::vector<Slots>& slots, int ranks, MapBy map_by) 
   return nodes;
 }
 
-Location seat(int node, int nth, const Node& shape, MapBy map_by) {
-  nth %= shape.cores();
-  if (map_by == MapBy::core) return {node, nth / shape.cores_per_socket, nth};
-  const int socket = nth % shape.sockets;
-  return {node, socket, socket * shape.cores_per_socket + nth / shape.sockets};
-}
-
 }  // namespace
 
 std::vector<Location> place_ranks(const MachineRequest& request, const Platform& platform, int most) {
@@ -103,8 +134,9 @@ std::vector<Location> place_ranks(const MachineRequest& request, const Platform&
   check_limit(request.ranks > 0 || !request.hostfile.empty()
                   ? request.ranks
                   : Count{request.nodes.value_or(most)} * request.ranks_per_node.value_or(1));
-  const std::vector<Slots> slots =
-      request.hostfile.empty() ? slots_of_allocation(request, platform, most) : slots_of_hostfile(request, platform);
+  const Seating seating(request, platform.node);
+  const std::vector<Slots> slots = request.hostfile.empty() ? slots_of_allocation(request, platform, seating, most)
+                                                            : slots_of_hostfile(request, platform, seating);
   const int nodes = std::ranges::max(slots, {}, &Slots::node).node + 1;
   if (nodes > most) throw Error("{} needs {} nodes, but {} has {}", request.hostfile, nodes, platform.name, most);
 
@@ -116,12 +148,12 @@ std::vector<Location> place_ranks(const MachineRequest& request, const Platform&
   locations.reserve(ranks);
   std::vector<int> seated(nodes);
   for (const int node : deal(slots, static_cast<int>(ranks), request.map_by)) {
-    locations.push_back(seat(node, seated[node]++, platform.node, request.map_by));
+    locations.push_back(seating.seat(node, seated[node]++));
   }
-  const int room = platform.node.cores() * platform.node.threads_per_core;
-  if (const int fullest = std::ranges::max(seated); fullest > room && !request.oversubscribe) {
-    throw Error("{} ranks would share a node of {}, which holds {}; use more nodes, or --oversubscribe", fullest,
-                platform.name, room);
+  if (const int fullest = std::ranges::max(seated); fullest > seating.room() && !request.oversubscribe) {
+    const std::string width = request.cpus_per_rank > 1 ? fmt::format(" of {} cores", *request.cpus_per_rank) : "";
+    throw Error("{} ranks{} would share a node of {}, which holds {}; use more nodes, or --oversubscribe", fullest,
+                width, platform.name, seating.room());
   }
   return locations;
 }

@@ -33,17 +33,27 @@ struct Cost {
 struct Node {
   int sockets = 1;
   int cores_per_socket = 1;
-  int threads_per_core = 1;     // ranks that one core can hold
-  int ranks_per_node = 1;       // unless the job says otherwise
-  double core_speed = 1;        // relative to the host's: measured compute time is divided by it
-  Rate memory_bandwidth;        // of one socket, for reads and again for writes
-  Rate inter_socket_bandwidth;  // in each direction
-  Rate source_bandwidth;        // shared by all that read from one rank at once
-  Rate copy_rate;               // one core copying within its own memory
-  Rate pack_rate;               // one core gathering or scattering non-contiguous data
-  Rate reduce_rate;             // one core combining two vectors, in bytes of one of them
+  int threads_per_core = 1;       // ranks that one core can hold
+  int ranks_per_node = 1;         // unless the job says otherwise
+  double core_speed = 1;          // relative to the host's: measured compute time is divided by it
+  Rate memory_bandwidth;          // of one socket, for reads and again for writes
+  Rate inter_socket_bandwidth;    // in each direction
+  Rate source_bandwidth;          // shared by all that read from one rank at once
+  Rate copy_rate;                 // one core copying within its own memory
+  Rate pack_rate;                 // one core gathering or scattering non-contiguous data
+  Rate reduce_rate;               // one core combining two vectors, in bytes of one of them
+  int numa_domains = 1;           // of one socket; they divide its cores, its L3 and its memory_bandwidth
+  int cores_per_l3 = 1;           // that share one slice of L3; a domain has a whole number of slices
+  std::optional<Bytes> l2_cache;  // of one core
+  std::optional<Bytes> l3_cache;  // of one socket
+  Rate core_memory_bandwidth;     // the most that one core draws
 
   int cores() const { return sockets * cores_per_socket; }
+  int domains() const { return sockets * numa_domains; }
+  int cores_per_domain() const { return cores_per_socket / numa_domains; }
+  // Cores, domains and slices are numbered within the node.
+  int domain_of(int core) const { return core / cores_per_domain(); }
+  int l3_of(int core) const { return core / cores_per_l3; }
 };
 
 // Every node has one link up to and one down from a switch that never blocks.

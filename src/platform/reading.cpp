@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/suggestion.hpp"
+#include "platform/node.hpp"
 
 namespace mpiemu::platform {
 namespace {
@@ -19,22 +20,6 @@ Cost read_cost(const Field& field) {
     cost.pieces.push_back(piece);
   }
   return cost;
-}
-
-Node read_node(const Field& field) {
-  Node node{.sockets = field["sockets"].integer(),
-            .cores_per_socket = field["cores_per_socket"].integer(),
-            .threads_per_core = field["threads_per_core"].integer(),
-            .core_speed = field["core_speed"].number(),
-            .memory_bandwidth = field["memory_bandwidth"].rate(),
-            .inter_socket_bandwidth = field["inter_socket_bandwidth"].rate(),
-            .source_bandwidth = field["source_bandwidth"].rate(),
-            .copy_rate = field["copy_rate"].rate(),
-            .pack_rate = field["pack_rate"].rate(),
-            .reduce_rate = field["reduce_rate"].rate()};
-  const Field ranks = field["ranks_per_node"];
-  node.ranks_per_node = ranks ? ranks.integer() : node.cores();
-  return node;
 }
 
 Interconnect read_interconnect(const Field& field) {
@@ -104,7 +89,7 @@ void read_paths(const Field& root, Platform& platform) {
 Platform read_platform(const Field& root) {
   Platform platform{.name = root["name"].text(),
                     .description = root["description"] ? root["description"].text() : "",
-                    .node = read_node(root["node"]),
+                    .node = read_node(root),
                     .network = read_interconnect(root["network"]),
                     .compute = read_model(root["compute"]),
                     .selector = root["mpi"]["selector"].text(),

@@ -22,15 +22,14 @@ RankDriver::RankDriver(Run& run, int rank)
     : client_(run.cluster, rank), run_(&run), cluster_(&run.cluster), poller_(run.polls, run.cluster, client_) {
   const int node = cluster_->machine.ranks[rank].node;
   const std::string node_name = cluster_->platform().node_name(node);
-  client_.replies.add(
-      port::Identity{.rank = rank,
-                     .size = cluster_->size(),
-                     .node = node,
-                     .cores = std::max(cluster_->platform().node.cores() / cluster_->ranks_on_node[node], 1),
-                     .slowdown = run.compute->slowdown(rank),
-                     .bursts = run.bursts,
-                     .is_traced = cluster_->observers.follow_ports()},
-      std::span(node_name));
+  client_.replies.add(port::Identity{.rank = rank,
+                                     .size = cluster_->size(),
+                                     .node = node,
+                                     .cores = cluster_->machine.cores_per_rank(rank),
+                                     .slowdown = run.compute->slowdown(rank),
+                                     .bursts = run.bursts,
+                                     .is_traced = cluster_->observers.follow_ports()},
+                      std::span(node_name));
   processor().run(routine_.handle());
 }
 

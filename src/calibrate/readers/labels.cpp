@@ -11,8 +11,6 @@
 namespace mpiemu::calibrate {
 namespace {
 
-constexpr std::array<std::string_view, 3> mapping_names = {"core", "socket", "node"};
-
 const std::map<std::string, std::string> other_names = {{"latency", "pingpong"},
                                                         {"bw", "stream"},
                                                         {"bandwidth", "stream"},
@@ -82,7 +80,7 @@ void set_label(Setup& setup, std::string_view key, const std::string& value) {
     if (setup.distance == platform::Distance::self)
       throw Error("a benchmark's ranks lie at same_socket, same_node or other_node");
   } else if (key == "map-by") {
-    setup.map_by = required<platform::MapBy>(value, mapping_names);
+    setup.map_by = required<platform::MapBy>(value, platform::map_by_names);
   } else if (key == "buffers") {
     constexpr std::array<std::string_view, 4> kinds = {"HH", "HD", "DH", "DD"};
     setup.buffers = kinds[required<std::size_t>(value, kinds)];
@@ -129,7 +127,7 @@ std::string Setup::text() const {
   if (distance) text += fmt::format(", {}", platform::name_of(*distance));
   if (!buffers.empty()) text += ", buffers " + buffers;
   if (ranks && (!distance || *ranks > 2)) text += fmt::format(", {} ranks", *ranks);
-  if (map_by) text += fmt::format(" by {}", mapping_names[static_cast<std::size_t>(*map_by)]);
+  if (map_by) text += fmt::format(" by {}", platform::map_by_names[static_cast<std::size_t>(*map_by)]);
   return text;
 }
 

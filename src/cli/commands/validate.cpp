@@ -132,6 +132,8 @@ class Validate : public Command {
         !machine.hostfile.empty()) {
       throw Error("a benchmark's placement goes in its labels, as in --as nodes=2,map-by=socket");
     }
+    if (machine.cpus_per_rank)
+      throw Error("--cpus-per-rank applies to a trace; a benchmark's ranks have one core each");
     const std::vector<calibrate::Series> series = measured_.read(job_);
     const Validation validation = calibrate::validate(job_, series, report::Progress("validating").reporter());
     if (!json_file_.empty()) write_output(json_file_, json_of(validation, job_.machine.platform));

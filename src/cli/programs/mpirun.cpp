@@ -42,6 +42,7 @@ class Mpirun : public Command {
     options.value("-N,--npernode,--perhost", "K", machine.ranks_per_node, "The same as --ppn");
     options.flag("--pernode", [&machine] { machine.ranks_per_node = 1; }, "The same as --ppn 1");
     options.flag("--bynode", [&machine] { machine.map_by = platform::MapBy::node; }, "The same as --map-by node");
+    options.value("--cpus-per-proc", "N", machine.cpus_per_rank, "The same as --cpus-per-rank");
     options.value("-f,--machinefile", "FILE", machine.hostfile, "The same as --hostfile");
     const auto add_hosts = [this](const std::string& list) {
       for (const std::string& host : split(list, ',')) hosts_ += host + '\n';

@@ -33,8 +33,10 @@ void apply(sim::Job& job, const std::string& key, const std::string& value) {
     machine.ranks = count_in(key, value);
   } else if (key == "ppn" || key == "nodes") {
     (key == "ppn" ? machine.ranks_per_node : machine.nodes) = count_in(key, value);
+  } else if (key == "cpus-per-rank") {
+    machine.cpus_per_rank = count_in(key, value);
   } else if (key == "map-by" || key == "map_by" || key == "mapping") {
-    const std::vector<std::string> names = {"core", "socket", "node"};
+    const std::vector<std::string> names(platform::map_by_names.begin(), platform::map_by_names.end());
     const auto found = std::ranges::find(names, value);
     if (found == names.end()) throw Error("{}: unknown value '{}'; {}", key, value, suggest(value, names));
     machine.map_by = static_cast<platform::MapBy>(found - names.begin());
