@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SimGrid REQUIRED IMPORTED_TARGET simgrid)
 
-mpiemu_library(network SOURCES *.cpp topologies/*.cpp PUBLIC mpiemu-engine mpiemu-platform PRIVATE Boost::headers ${CMAKE_DL_LIBS})
+mpiemu_library(network SOURCES *.cpp node/*.cpp topologies/*.cpp PUBLIC mpiemu-engine mpiemu-platform PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 
 # SimGrid is slow to load, so only these two link it, and each is started when first needed.
 mpiemu_library(simgrid SOURCES simgrid/max_min.cpp PRIVATE PkgConfig::SimGrid)

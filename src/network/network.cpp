@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "network/device_links.hpp"
 #include "network/flows.hpp"
-#include "network/node_links.hpp"
+#include "network/node/router.hpp"
 #include "network/topology.hpp"
 
 namespace mpiemu::network {
@@ -22,8 +21,7 @@ class LinkNetwork final : public Network {
         topology_(std::visit([&](const auto& shape) { return make_topology(shape, platform, links_); },
                              interconnect_.topology)),
         interconnect_links_(links_.size()),
-        node_links_(platform, links_),
-        device_links_(platform.gpus ? std::make_unique<DeviceLinks>(platform, links_) : nullptr),
+        in_nodes_(platform, links_),
         adapters_(interconnect_.message_gap > Time{} ? *platform.nodes : 0),
         flows_(events, links_, mode == Mode::flow) {}
 
@@ -94,22 +92,16 @@ class LinkNetwork final : public Network {
   };
 
   std::string name_of(LinkId link) const {
-    if (device_links_ && device_links_->has(link)) return device_links_->link_name(link);
-    return link < interconnect_links_ ? topology_->link_name(link) : node_links_.link_name(link);
+    return link < interconnect_links_ ? topology_->link_name(link) : in_nodes_.link_name(link);
   }
 
   void find_route(const platform::Location& from, const platform::Location& to, Source source = Source::shared_buffer) {
     route_.links.clear();
     route_.distance = Time{};
-    if (from.node == to.node) {
-      if (from.device >= 0 || to.device >= 0) return device_links_->extend_within(route_, from, to);
-      return node_links_.extend_within(route_, from, to, source);
-    }
-    node_links_.extend_out_of(route_, from);
-    if (device_links_) device_links_->extend_out_of(route_, from);
+    if (from.node == to.node) return in_nodes_.extend_within(route_, from, to, source);
+    in_nodes_.extend_out_of(route_, from);
     topology_->extend(route_, from.node, to.node);
-    if (device_links_) device_links_->extend_into(route_, to);
-    node_links_.extend_into(route_, to);
+    in_nodes_.extend_into(route_, to);
   }
 
   Bytes in_packets(Bytes bytes) const {
@@ -158,8 +150,7 @@ class LinkNetwork final : public Network {
   Links links_;
   std::unique_ptr<Topology> topology_;
   LinkId interconnect_links_;
-  NodeLinks node_links_;
-  std::unique_ptr<DeviceLinks> device_links_;
+  NodeRouter in_nodes_;
   std::vector<Adapter> adapters_;  // by node; none if their message rate is unlimited
   Flows flows_;
   std::vector<Bytes> carried_;  // by link, if anyone observes

@@ -49,7 +49,7 @@ void merge(Json& base, const Json& changes, const Schema& schema) {
 // An object without a default of its own is optional, and gets its members' defaults only if it is `given`.
 Json defaults_for(const Json& given, const Schema& schema) {
   const Json& own = schema.keyword("default");
-  if (!schema.allows_type("object") || (own.is_null() && given.is_null())) return own;
+  if (!schema.allows_type("object") || (own.is_null() && given.is_null()) || schema.fallback()) return own;
   Json defaults = Json::object();
   for (const std::string& name : schema.member_names()) {
     Json value = defaults_for(given.contains(name) ? given[name] : Json(), *schema.member(name));

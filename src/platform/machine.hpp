@@ -22,6 +22,14 @@ constexpr Distance distance_between(const Location& a, const Location& b) {
   return a.socket == b.socket ? Distance::same_socket : Distance::same_node;
 }
 
+// For two ranks at Distance::same_socket. Null if that distance's own path is theirs.
+inline const NearPath* near_path_between(const Platform& platform, const Location& a, const Location& b) {
+  for (const NearPath& near : platform.near_paths) {
+    if ((platform.node.*near.part_of)(a.core) == (platform.node.*near.part_of)(b.core)) return &near;
+  }
+  return nullptr;
+}
+
 enum class MapBy : std::uint8_t { core, socket, node, numa };
 inline constexpr std::array<std::string_view, 4> map_by_names = {"core", "socket", "node", "numa"};
 

@@ -145,6 +145,13 @@ struct Path {
   Time sender_change{};  // more latency when the receiver's last message in its node came from another rank
 };
 
+// A path that takes the place of same_socket's for two cores in one part of a socket.
+struct NearPath {
+  std::string_view name;            // "same_l3" or "same_numa"
+  int (Node::*part_of)(int) const;  // a core
+  Path path;
+};
+
 // One value as the user wrote it, with where they did, such as "my.json: protocols.pamid.eager_limit".
 struct Setting {
   std::string text;
@@ -175,6 +182,7 @@ struct Platform {
   Time post_overhead{};  // posting a receive
   Storage storage;
   std::optional<Gpus> gpus;
+  std::vector<NearPath> near_paths;  // those that are given, nearest first
 
   const Path& path(Distance distance) const { return paths[static_cast<std::size_t>(distance)]; }
   std::string node_name(int index) const {

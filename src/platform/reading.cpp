@@ -43,16 +43,24 @@ Interconnect read_interconnect(const Field& field) {
   return network;
 }
 
-Path read_path(const Field& field) {
-  return {.protocol = field["protocol"].text(),
-          .latency = read_cost(field["latency"]),
-          .send_overhead = read_cost(field["send_overhead"]),
-          .receive_overhead = read_cost(field["receive_overhead"]),
-          .control_overhead = field["control_overhead"].time(),
-          .bandwidth = field["bandwidth"].rate(),
-          .rendezvous_cost = read_cost(field["rendezvous_cost"]),
-          .cold_bandwidth = field["cold_bandwidth"] ? std::optional(field["cold_bandwidth"].rate()) : std::nullopt,
-          .sender_change = field["sender_change"].time()};
+// A path's key, or else that of the path which it falls back to.
+Field key_of_path(const Field& paths, const std::string& path, const std::string& key) {
+  const Field field = paths[path][key];
+  const std::optional<std::string> fallback = paths[path].schema().fallback();
+  return field || !fallback ? field : key_of_path(paths, *fallback, key);
+}
+
+Path read_path(const Field& paths, const std::string& name) {
+  const auto key = [&](const char* which) { return key_of_path(paths, name, which); };
+  return {.protocol = key("protocol").text(),
+          .latency = read_cost(key("latency")),
+          .send_overhead = read_cost(key("send_overhead")),
+          .receive_overhead = read_cost(key("receive_overhead")),
+          .control_overhead = key("control_overhead").time(),
+          .bandwidth = key("bandwidth").rate(),
+          .rendezvous_cost = read_cost(key("rendezvous_cost")),
+          .cold_bandwidth = key("cold_bandwidth") ? std::optional(key("cold_bandwidth").rate()) : std::nullopt,
+          .sender_change = key("sender_change").time()};
 }
 
 ModelChoice read_model(const Field& field) {
@@ -67,14 +75,19 @@ void read_paths(const Field& root, Platform& platform) {
   const Field protocols = root["protocols"];
   std::vector<std::string> used;
   int last_choice = 0;
-  for (std::size_t at = 0; at < platform.paths.size(); ++at) {
-    const Field path = root["paths"][std::string(distance_names[at])];
-    const std::string& name = (platform.paths[at] = read_path(path)).protocol;
-    if (!protocols[name]) {
-      throw path["protocol"].error("'{}' is not a key of protocols; {}", name, suggest(name, protocols.names()));
-    }
+  const auto read = [&](std::string_view distance) {
+    Path path = read_path(root["paths"], std::string(distance));
+    const std::string& name = path.protocol;
+    const Field choice = key_of_path(root["paths"], std::string(distance), "protocol");
+    if (!protocols[name])
+      throw choice.error("'{}' is not a key of protocols; {}", name, suggest(name, protocols.names()));
     if (platform.protocols.emplace(name, read_model(protocols[name])).second) used.push_back(name);
-    last_choice = std::max(last_choice, path["protocol"].layer());
+    last_choice = std::max(last_choice, choice.layer());
+    return path;
+  };
+  std::ranges::transform(distance_names, platform.paths.begin(), read);
+  for (const auto& [name, part_of] : {std::pair("same_l3", &Node::l3_of), {"same_numa", &Node::domain_of}}) {
+    if (root["paths"][name]) platform.near_paths.push_back({name, part_of, read(name)});
   }
   // A later layer may leave a protocol unused. Otherwise a setting without effect is a slip.
   for (const std::string& name : protocols.names()) {

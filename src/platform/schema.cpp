@@ -61,6 +61,11 @@ bool Schema::is_read_only() const { return !keyword("readOnly").is_null(); }
 bool Schema::takes_any_member() const { return keyword("additionalProperties").is_object(); }
 bool Schema::excludes(const std::string& name) const { return mentions(keyword("excludes"), name); }
 
+std::optional<std::string> Schema::fallback() const {
+  const Json& name = keyword("fallback");
+  return name.is_null() ? std::nullopt : std::optional(name.get<std::string>());
+}
+
 std::string Schema::expectation() const {
   if (const Json& title = keyword("title"); !title.is_null()) return title;
   if (const Json& choices = keyword("enum"); !choices.is_null()) return "one of " + json_text(choices);

@@ -8,8 +8,9 @@
 
 namespace mpiemu::platform {
 
-// What platforms/schema.json says about one key. Beside JSON Schema's keywords it has two of ours: "topologies" lists
-// the only topologies that a key applies to, and "excludes" the neighbouring keys that it is an alternative to.
+// What platforms/schema.json says about one key. Beside JSON Schema's keywords it has three of ours: "topologies" lists
+// the only topologies that a key applies to, "excludes" the neighbouring keys that it is an alternative to, and
+// "fallback" names the neighbour whose members stand in for an object's own, in place of defaults.
 class Schema {
  public:
   static Schema root();
@@ -26,6 +27,7 @@ class Schema {
   bool is_read_only() const;
   bool takes_any_member() const;
   bool excludes(const std::string& name) const;
+  std::optional<std::string> fallback() const;
 
   // The complaints about a value or a member that does not fit.
   std::string mismatch(const Json& found) const;

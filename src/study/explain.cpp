@@ -71,7 +71,9 @@ void sort_steps(const Pair& pair, Time start, Explanation& explanation) {
 }
 
 std::string place_of(const platform::Machine& machine, const platform::Location& at) {
-  return fmt::format("{}, socket {}, core {}{}", machine.platform.node_name(at.node), at.socket, at.core,
+  const platform::Node& node = machine.platform.node;
+  return fmt::format("{}, socket {}{}, core {}{}", machine.platform.node_name(at.node), at.socket,
+                     node.numa_domains == 1 ? "" : fmt::format(", domain {}", node.domain_of(at.core)), at.core,
                      at.device < 0 ? "" : fmt::format(", GPU {}", at.device));
 }
 
@@ -110,13 +112,15 @@ Explanation explain(const sim::Job& job, const MessageCase& message) {
   platform::Location to = machine.ranks[message.to];
   std::tie(from.device, to.device) = std::tuple_cat(message.devices);
   const auto distance = message.from == message.to ? platform::Distance::self : distance_between(from, to);
+  const platform::NearPath* const near =
+      distance == platform::Distance::same_socket ? near_path_between(machine.platform, from, to) : nullptr;
   const std::set<std::string>& settings = pair.transport.settings().changed;
   Explanation explanation{.platform = machine.platform.name,
                           .from = place_of(machine, from),
                           .to = place_of(machine, to),
-                          .distance = distance,
+                          .path = std::string(near != nullptr ? near->name : name_of(distance)),
                           .route = route_of(*pair.network, {from, to}, pair.log),
-                          .protocol = machine.platform.path(distance).protocol,
+                          .protocol = (near != nullptr ? near->path : machine.platform.path(distance)).protocol,
                           .choice = choice,
                           .settings = {settings.begin(), settings.end()},
                           .received = pair.completion[1] - start,

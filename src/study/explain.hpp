@@ -20,7 +20,7 @@ struct Explanation {
   std::string platform;
   std::string from;  // where each rank lies
   std::string to;
-  platform::Distance distance{};
+  std::string path;  // a key of the platform's paths
   std::vector<network::Hop> route;
   std::string protocol;
   transport::Choice choice;

@@ -27,7 +27,7 @@ Message::Message(Transport& transport, const SendPosting& posting)
       internal(posting.internal),
       contiguous(!posting.packed),
       distance(transport.distance(source, destination)),
-      path(&transport.platform().path(distance)),
+      path(&transport.path(distance, source, destination)),
       transport_(&transport),
       buffer_(posting.buffer),
       owner_(posting.owner),

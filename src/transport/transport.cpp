@@ -41,21 +41,25 @@ Transport::Transport(engine::EventQueue& events, network::Network& network, cons
   endpoints_.reserve(ranks);
   for (const platform::Location& place : machine.ranks) endpoints_.push_back({Processor(events), place});
 
-  for (std::size_t at = 0; at < carrier_at_.size(); ++at) {
-    if (platform().paths[at].cold_bandwidth) caches_ = ReadCaches(ranks);
-    const std::string& name = platform().paths[at].protocol;
-    Carrier& carrier = carriers_[name];
-    carrier_at_[at] = &carrier;
-    if (carrier.protocol) continue;
-    const platform::Protocol& block = platform().protocols.at(name);
-    const ProtocolModel& model = find_protocol_model(block.model);
-    Settings settings(block, model.parameters, environment, ranks, settings_);
-    carrier.protocol = model.make(settings);
-    carrier.has_progress_thread = carrier.protocol->has_progress_thread();
-    if (carrier.has_progress_thread) progress_threads_.resize(ranks, Processor(events));
-  }
+  for (std::size_t at = 0; at < carrier_at_.size(); ++at) carrier_at_[at] = &set_up(platform().paths[at], environment);
+  for (const platform::NearPath& near : platform().near_paths)
+    near_carriers_.emplace_back(&near.path, &set_up(near.path, environment));
   if (platform().gpus) devices_ = std::make_unique<Devices>(*platform().gpus);
   for (Processor& thread : progress_threads_) thread.set_polling(true);
+}
+
+Transport::Carrier& Transport::set_up(const platform::Path& path, const Environment& environment) {
+  const int ranks = static_cast<int>(endpoints_.size());
+  if (path.cold_bandwidth) caches_ = ReadCaches(ranks);
+  Carrier& carrier = carriers_[path.protocol];
+  if (carrier.protocol) return carrier;
+  const platform::Protocol& block = platform().protocols.at(path.protocol);
+  const ProtocolModel& model = find_protocol_model(block.model);
+  Settings settings(block, model.parameters, environment, ranks, settings_);
+  carrier.protocol = model.make(settings);
+  carrier.has_progress_thread = carrier.protocol->has_progress_thread();
+  if (carrier.has_progress_thread) progress_threads_.resize(ranks, Processor(*events_));
+  return carrier;
 }
 
 Processor& Transport::adapter(int rank) {
@@ -67,7 +71,7 @@ Processor& Transport::adapter(int rank) {
 Choice Transport::send(const SendPosting& posting, bool counted) {
   prefetch(posting.buffer.address + posting.buffer.size, posting.buffer.size);  // what follows is often sent next
   Message& message = *(latest_ = new Message(*this, posting));
-  Carrier& carrier = *carrier_at_[static_cast<std::size_t>(message.distance)];
+  Carrier& carrier = carrier_of(message);
   Processor& sender = posting.by_adapter[0] ? adapter(message.source) : poster(posting, message.source);
   message.is_one_sided_ = posting.by_adapter[1];
   message.processor(Side::sender) = &sender;

@@ -95,6 +95,19 @@ class Transport {
   platform::Distance distance(int from, int to) const {
     return from == to ? platform::Distance::self : platform::distance_between(location(from), location(to));
   }
+  const platform::Path& path(platform::Distance distance, int from, int to) const {
+    if (distance == platform::Distance::same_socket) {
+      if (const auto* near = near_path_between(platform(), location(from), location(to))) return near->path;
+    }
+    return platform().path(distance);
+  }
+  Carrier& carrier_of(const Message& message) {
+    for (const auto& [path, carrier] : near_carriers_) {
+      if (path == message.path) return *carrier;
+    }
+    return *carrier_at_[static_cast<std::size_t>(message.distance)];
+  }
+  Carrier& set_up(const platform::Path& path, const Environment& environment);
   Mailbox& mailbox(int rank) { return endpoints_[rank].mailbox; }
   Processor& poster(const Posting& posting, int rank) {
     return posting.background ? progress_processor(rank) : processor(rank);
@@ -118,6 +131,7 @@ class Transport {
   std::unique_ptr<Devices> devices_;
   std::map<std::string, Carrier> carriers_;
   std::array<Carrier*, platform::distance_names.size()> carrier_at_{};
+  std::vector<std::pair<const platform::Path*, Carrier*>> near_carriers_;
   SettingsReport settings_;
 };
 

@@ -25,6 +25,24 @@ TEST_F(Commands, ExplainNamesTheRouteTheProtocolAndTheLimit) {
       AllOf(HasSubstr("(0,0,1,0,0) D+"), HasSubstr("pamid rendezvous"), HasSubstr("eager_limit, which is 4097")));
 }
 
+TEST_F(Commands, ExplainNamesANearPathAndTheDomain) {
+  const std::string explain =
+      "mpiemu explain --set node.numa_domains=2 --set paths.same_numa.latency=9ns --bytes 8 --json - ";
+  const Json near = Json::parse(output_of(explain + "--from 8 --to 9"));
+  EXPECT_EQ(near["path"], "same_numa");
+  EXPECT_THAT(near.dump(), HasSubstr("socket 0, domain 1, core 9"));
+  EXPECT_EQ(Json::parse(output_of(explain + "--from 7 --to 8"))["path"], "same_socket");
+}
+
+TEST_F(Commands, EverySpellingOfCpusPerRankFillsANodeSooner) {
+  for (const char* launcher : {"mpiemu run --cpus-per-rank 8", "mpirun -cpus-per-proc 8", "mpirun --map-by numa:PE=8",
+                               "smpirun --map-by ppr:4:node:pe=8"}) {
+    const std::string command = launcher + std::string(" -np 9 --compute none --json -") + program("workloads");
+    EXPECT_EQ(Json::parse(output_of(command + "pingpong 8 1"))["nodes"], 3) << launcher;
+  }
+  EXPECT_THAT(complaint_of("mpirun -np 1 --map-by core:pe=0" + program("workloads")), HasSubstr("--map-by"));
+}
+
 TEST_F(Commands, SelectGivesTheChoiceAndItsFallback) {
   const Json choice = Json::parse(
       output_of("mpiemu select --selector openmpi-4.1 --collective allgather -np 6 --count 4 --type-size 8 --json -"));

@@ -75,6 +75,13 @@ PathModel::PathModel(const sim::Job& job, const platform::Platform& base, Distan
     // Ping-pong cannot tell the links' latency from the adapters', and here it must only leave room for them.
     fixed_["network.latency"] = time_text(std::min(to_seconds(base.network.latency), empty / 10));
   }
+  // Neighbouring ranks would take a nearer path, and never feel the one that is fitted.
+  if (distance == Distance::same_socket) {
+    for (const platform::NearPath& near : base.near_paths) {
+      fixed_[fmt::format("paths.{}", near.name)] = "null";
+      findings_.push_back(fmt::format("it takes the place of the base's {} too", near.name));
+    }
+  }
   choose_limits(base, limits);
   split_curve();
 }

@@ -22,8 +22,6 @@ std::string place_of(const LoggedStep& step) {
   return names[static_cast<std::size_t>(step.place)];
 }
 
-std::string distance_of(const Explanation& explanation) { return std::string(platform::name_of(explanation.distance)); }
-
 // To the nanosecond, so that the column can be added up.
 std::string microseconds(Time time) { return fmt::format("{:.3f} us", to_seconds(time) * 1e6); }
 
@@ -47,7 +45,7 @@ std::string text_of(const Explanation& explanation, const study::MessageCase& me
   for (const std::string& setting : explanation.settings) settings += setting + '\n';
   return fmt::format("{} bytes from rank {} to rank {} on {} take {}\n", message.bytes, message.from, message.to,
                      explanation.platform, microseconds(explanation.received)) +
-         section("from", explanation.from) + section("to", explanation.to) + section("path", distance_of(explanation)) +
+         section("from", explanation.from) + section("to", explanation.to) + section("path", explanation.path) +
          section("route", route.text()) + section("protocol", explanation.protocol + ' ' + choice.name) +
          section("because", choice.rule + (choice.limit >= 0 ? fmt::format(", which is {}", choice.limit) : "")) +
          section("settings", settings) + section("steps", table_of(explanation.steps)) +
@@ -75,7 +73,7 @@ std::string json_of(const Explanation& explanation) {
   const Json document = {{"format", "mpiemu-explanation"},
                          {"version", 1},
                          {"platform", explanation.platform},
-                         {"path", distance_of(explanation)},
+                         {"path", explanation.path},
                          {"route", route},
                          {"protocol", explanation.protocol + ' ' + choice.name},
                          {"rule", choice.rule},
