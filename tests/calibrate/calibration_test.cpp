@@ -82,6 +82,16 @@ TEST_F(OwnBenchmark, LetsCalibrationRecoverWhatPingPongHides) {
   EXPECT_NEAR(platform.path(Distance::other_node).bandwidth.bytes_per_second, 5e9, 0.15e9);
 }
 
+TEST(NearPaths, GiveWayToTheSocketsPathThatIsFitted) {
+  const TemporaryFolder folder;
+  const std::string base =
+      folder.write("base.json", R"({"extends": "cluster", "paths": {"same_l3": {"latency": "9us"}}})");
+  const std::string data = " --as same_socket " + folder.write("near.csv", "bytes,us\n1,0.5\n1024,0.6\n4096,0.9\n");
+  const std::string fitted = folder.path("fitted.json");
+  EXPECT_THAT(output_of("mpiemu calibrate --base " + base + " -o " + fitted + data), HasSubstr("base's same_l3"));
+  output_of("mpiemu validate --max-median 2 --platform " + fitted + data);
+}
+
 TEST(Caches, SpeedUpOnlyABufferThatIsSentAgainUnchanged) {
   const sim::Job job = job_on("cluster", 2, {"paths.same_socket.cold_bandwidth=4GB/s"});
   const auto time_of = [&](Pattern pattern) {

@@ -1,1 +1,1 @@
-mpiemu_tests(platform mpiemu-platform mpiemu-network)
+mpiemu_tests(platform mpiemu-platform mpiemu-network mpiemu-hwloc PkgConfig::Hwloc)

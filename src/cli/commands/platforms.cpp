@@ -3,6 +3,7 @@
 #include "cli/job_options.hpp"
 #include "compute/model.hpp"
 #include "platform/catalog.hpp"
+#include "platform/hwloc/import.hpp"
 #include "report/table.hpp"
 #include "transport/protocol.hpp"
 
@@ -48,25 +49,43 @@ class Platforms : public Command {
  public:
   void declare(Options& options) override {
     options.value("PLATFORM", "", name_, "A shipped name or a file, to show with every key that --set accepts");
+    options.value("--from-hwloc", "FILE", hwloc_file_,
+                  "Take the node from lstopo's XML, and all else from PLATFORM or cluster");
     options.value("--set", "KEY=VALUE", overrides_, "Override a value first");
     options.value("--plugin", "FILE", load_plugin, "Load models from a shared library");
     options.value("--json", "FILE|-", json_file_, "Write the platform as a file that stands alone");
-    options.footer("  mpiemu platforms\n  mpiemu platforms bgq\n  mpiemu platforms cluster --json mine.json");
+    options.footer(
+        "  mpiemu platforms\n  mpiemu platforms bgq\n  mpiemu platforms cluster --json mine.json\n"
+        "  mpiemu platforms --from-hwloc node.xml --json mine.json");
   }
 
   int run() override {
-    if (name_.empty()) {
+    if (!hwloc_file_.empty()) {
+      import_node();
+    } else if (name_.empty()) {
       if (!overrides_.empty() || !json_file_.empty()) throw Error("name a platform, as in 'mpiemu platforms cluster'");
       list();
-    } else if (json_file_.empty()) {
-      show(platform::resolve_platform(name_, overrides_));
     } else {
-      write_output(json_file_, platform::resolve_platform(name_, overrides_).json);
+      put_out(platform::resolve_platform(name_, overrides_));
     }
     return 0;
   }
 
  private:
+  void import_node() const {
+    if (!json_file_.empty()) require_writable(json_file_, {hwloc_file_});
+    const platform::ImportedPlatform imported =
+        platform::import_hwloc(hwloc_file_, name_.empty() ? platform::MachineRequest().platform : name_, overrides_);
+    put_out(imported.platform);
+    if (json_file_.empty()) fmt::print("\n");
+    for (const std::string& note : imported.notes) fmt::print(json_file_ == "-" ? stderr : stdout, "{}\n", note);
+  }
+
+  void put_out(const platform::ResolvedPlatform& resolved) const {
+    if (json_file_.empty()) return show(resolved);
+    write_output(json_file_, resolved.json);
+  }
+
   static void list() {
     report::Table table;
     for (const auto& shipped : platform::shipped_platforms()) table.add({shipped.name, shipped.description});
@@ -83,6 +102,7 @@ class Platforms : public Command {
 
   std::string name_;
   Words overrides_;
+  std::string hwloc_file_;
   std::string json_file_;
 };
 

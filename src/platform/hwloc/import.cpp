@@ -1,0 +1,70 @@
+#include "platform/hwloc/import.hpp"
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <filesystem>
+#include <memory>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "platform/hwloc/reading.hpp"
+
+namespace mpiemu::platform {
+namespace {
+
+using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+
+Topology load_topology(std::string text) {
+  // hwloc's own parser knows only Unix line ends.
+  boost::replace_all(text, "\r\n", "\n");
+  boost::replace_all(text, "\r", "\n");
+  hwloc_topology_t handle = nullptr;
+  if (hwloc_topology_init(&handle) != 0) throw std::bad_alloc();
+  Topology topology(handle, hwloc_topology_destroy);
+  // The whole node, even if lstopo's own job was allowed only a part of it.
+  hwloc_topology_set_flags(handle, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+  hwloc_topology_set_io_types_filter(handle, HWLOC_TYPE_FILTER_KEEP_ALL);
+  if (hwloc_topology_set_xmlbuffer(handle, text.c_str(), static_cast<int>(text.size() + 1)) == 0 &&
+      hwloc_topology_load(handle) == 0) {
+    return topology;
+  }
+  const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
+  if (!has("<topology")) throw Error("this is not hwloc's XML; write it with 'lstopo node.xml'");
+  if (!has("</topology>")) throw Error("the file is cut short: it has no </topology>");
+  if (has("<topology version=\"3"))
+    throw Error("hwloc " HWLOC_VERSION " cannot read this; write it with 'lstopo --export-xml-flags v2 node.xml'");
+  throw Error("hwloc " HWLOC_VERSION " finds the XML malformed; HWLOC_XML_VERBOSE=1 makes it say where");
+}
+
+}  // namespace
+
+ImportedPlatform import_hwloc(const std::string& file, const std::string& base,
+                              const std::vector<std::string>& overrides) {
+  const std::string text = read_text_file(file);
+  std::vector<std::string> of_sockets;
+  std::ranges::copy_if(overrides, std::back_inserter(of_sockets),
+                       [](const std::string& each) { return each.starts_with("node.inter_socket_bandwidth"); });
+  const ResolvedPlatform before = resolve_platform(base, of_sockets);
+  const std::string between_sockets =
+      std::ranges::find(before.rows, "node.inter_socket_bandwidth", &ResolvedPlatform::Row::key)->value;
+
+  const std::filesystem::path path = file;
+  hwloc::Findings findings;
+  findings.set("name", path.stem().string());
+  findings.set("description",
+               fmt::format("the node of {}, and all else as in {}", path.filename().string(), before.name));
+  try {
+    const Topology topology = load_topology(text);
+    read_devices(topology.get(), read_processors(topology.get(), findings), between_sockets, findings);
+  } catch (const Error& error) {
+    throw Error("{}: {}", file, error.what());
+  }
+  findings.notes.push_back(fmt::format(
+      "The file cannot tell the cores' speed, memory bandwidths, latencies, the network or the MPI library. They are "
+      "as in {}: change them with --set, or measure them with 'mpiemu calibrate --base'.",
+      before.name));
+  std::ranges::copy(overrides, std::back_inserter(findings.overrides));
+  return {resolve_platform(base, findings.overrides), findings.notes};
+}
+
+}  // namespace mpiemu::platform
