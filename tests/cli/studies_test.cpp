@@ -26,12 +26,10 @@ TEST_F(Commands, ExplainNamesTheRouteTheProtocolAndTheLimit) {
 }
 
 TEST_F(Commands, ExplainNamesANearPathAndTheDomain) {
-  const std::string explain =
-      "mpiemu explain --set node.numa_domains=2 --set paths.same_numa.latency=9ns --bytes 8 --json - ";
-  const Json near = Json::parse(output_of(explain + "--from 8 --to 9"));
-  EXPECT_EQ(near["path"], "same_numa");
-  EXPECT_THAT(near.dump(), HasSubstr("socket 0, domain 1, core 9"));
-  EXPECT_EQ(Json::parse(output_of(explain + "--from 7 --to 8"))["path"], "same_socket");
+  const std::string explain = "mpiemu explain --set node.numa_domains=2 --set paths.same_numa.latency=9ns --bytes 8 ";
+  EXPECT_THAT(output_of(explain + "--from 8 --to 9"),
+              AllOf(HasSubstr("same_numa"), HasSubstr("socket 0, domain 1, core 9")));
+  EXPECT_EQ(Json::parse(output_of(explain + "--from 7 --to 8 --json -"))["path"], "same_socket");
 }
 
 TEST_F(Commands, EverySpellingOfCpusPerRankFillsANodeSooner) {
