@@ -1,5 +1,8 @@
 #include "base/text.hpp"
 
+#include <fmt/core.h>
+
+#include <boost/crc.hpp>
 #include <iterator>
 #include <sstream>
 
@@ -18,6 +21,12 @@ std::vector<std::string> split(std::string_view text, char separator) {
 std::vector<std::string> words_of(const std::string& text) {
   std::istringstream stream(text);
   return {std::istream_iterator<std::string>(stream), {}};
+}
+
+std::string checksum_of(std::string_view bytes) {
+  boost::crc_32_type checksum;
+  checksum.process_bytes(bytes.data(), bytes.size());
+  return fmt::format("{:08x}", checksum.checksum());
 }
 
 }  // namespace mpiemu

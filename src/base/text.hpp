@@ -12,4 +12,7 @@ std::vector<std::string> split(std::string_view text, char separator);
 // What lies between runs of white space.
 std::vector<std::string> words_of(const std::string& text);
 
+// CRC-32, as eight hexadecimal digits.
+std::string checksum_of(std::string_view bytes);
+
 }  // namespace mpiemu

@@ -120,6 +120,10 @@ void add_program_options(Options& options, sim::Job& job) {
   };
   options.value("--compute", "measured|none|FILE", set_compute,
                 "Time the code between MPI calls (default), count it as zero, or reuse saved times");
+  options.value(
+      "--repeat", "N", [&job](const std::string& text) { job.repeats = static_cast<int>(parse_integer(text, 1, 100)); },
+      "Measure compute N times, combine the runs burst by burst, and give a range");
+  options.flag("--exact-polls", job.exact_polls, "Never fast-forward a polling loop that counts its turns");
   options.choice("--isolation", job.isolation, {{"auto", ""}, {"fiber", "fiber"}, {"process", "process"}},
                  "Run the ranks in one process, or each in its own (default: fibers where they are safe)");
   options.value(

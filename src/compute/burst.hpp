@@ -4,10 +4,24 @@
 
 namespace mpiemu::compute {
 
-// The program's own code between two calls, as the host ran it.
+struct Traffic;
+
+// A call in the program's code, known by the same number in every process and run.
+using Site = std::uint32_t;
+
+// The program's own code between two calls, as the host ran it when nothing disturbed it.
 struct Burst {
-  double host_picoseconds = 0;
-  Address call_site = 0;  // of the call that ends it, in the rank's memory
+  double host_picoseconds = 0;  // without its page faults
+  Address call_site = 0;        // of the call that ends it, in the rank's memory
+  Site from = 0;
+  Site to = 0;
+  float page_faults = 0;
+  float threads = 1;                 // that were busy, on average
+  const Traffic* traffic = nullptr;  // of bursts like this one, once one has been sampled
+  float traffic_factor = 1;          // how many times that this one moves
 };
+
+// A burst from this length on takes its turn at the memory, if its traffic is known.
+inline constexpr double long_burst_picoseconds = 4e6;
 
 }  // namespace mpiemu::compute

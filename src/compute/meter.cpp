@@ -1,10 +1,66 @@
 #include "compute/meter.hpp"
 
+#include <ctime>
+
+#include "base/plugins.hpp"
+#include "compute/page_faults.hpp"
+
 namespace mpiemu::compute {
 
 Meter& Meter::of_this_process() {
   static Meter meter;
   return meter;
+}
+
+void Meter::attend(Attention attention) {
+  attention_ = has_sampler ? attention : Attention{};
+  if (!attention_.any()) return;
+  if (sampler_ == nullptr) sampler_ = MPIEMU_LOAD("libmpiemu-sampler.so", mpiemu_sampler)();
+  sampler_->begin_turn(attention);
+}
+
+void Meter::start_elaborately() {
+  if (threads_->are_several()) threads_->restart();
+  if (attention_.any()) sampling_began_ = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID);
+  is_sampling_ = attention_.any() && sampler_->start(stopwatch_);
+  if (!is_sampling_) stopwatch_.start();
+}
+
+Meter::Reading Meter::read(int cores) {
+  Reading reading{own_time_};
+  Details& details = reading.details;
+  if (std::exchange(is_sampling_, false)) {
+    reading.sample = sampler_->stop();
+    reading.host_picoseconds = reading.sample.host_picoseconds;
+    details.is_sampled = attention_.memory;
+  }
+  if (details.is_sampled) {
+    const double spent = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID) - sampling_began_;
+    details.sampling_cost = static_cast<float>(spent - reading.host_picoseconds);
+    details.unseen_share = static_cast<float>(reading.sample.unseen_share);
+    details.footprint = reading.sample.footprint;
+  }
+
+  const Stopwatch::Events events = stopwatch_.take_events();
+  details.lost = static_cast<float>(events.lost);
+  if (threads_->are_several()) {
+    const Threads::Elapsed all = threads_->elapsed(cores, reading.host_picoseconds);
+    reading.host_picoseconds = all.on_cores;
+    details.has_threads = true;
+    if (all.on_cores > 0) details.threads = static_cast<float>(all.sum / all.on_cores);
+  } else {
+    details.blocked = static_cast<float>(events.blocked);
+  }
+
+  if (events.page_faults > 0) {
+    // The code that touched the pages took some time too.
+    const double cost =
+        std::min(cost_of_page_faults(events.page_faults) / details.threads, 0.95 * reading.host_picoseconds);
+    details.page_faults = static_cast<float>(events.page_faults);
+    details.for_page_faults = static_cast<float>(cost);
+    reading.host_picoseconds -= cost;
+  }
+  return reading;
 }
 
 }  // namespace mpiemu::compute

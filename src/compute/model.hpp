@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "compute/burst.hpp"
+#include "compute/traffic.hpp"
 #include "platform/machine.hpp"
 #include "transport/settings.hpp"
 
@@ -11,6 +12,13 @@ namespace mpiemu::compute {
 using transport::Parameter;
 using transport::Settings;
 
+// A part of a burst in which its cores draw on memory.
+struct Stream {
+  Time duration;  // with the memory to themselves
+  Bytes bytes;    // of each
+  int cores;
+};
+
 // What the host's bursts take on the simulated cores. One instance serves all ranks.
 class Model {
  public:
@@ -18,6 +26,10 @@ class Model {
 
   // A rank's bursts come in their order, and none is empty.
   virtual Time duration(int rank, const Burst& burst) = 0;
+
+  // Is asked instead for a burst whose traffic is known. It adds the parts that share the memory's bandwidth with other
+  // ranks and with messages, and returns the time of the rest.
+  virtual Time divide(int rank, const Burst& burst, std::vector<Stream>& /*streams*/) { return duration(rank, burst); }
 
   // How many times longer than on the host a very short burst takes, at least. A loop that only reads the clock goes by
   // this, since asking at each turn would take longer than the turn.

@@ -1,58 +1,20 @@
 #include "compute/saved_bursts.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 
-#include "base/error.hpp"
+#include "base/statistics.hpp"
 
 namespace mpiemu::compute {
 namespace {
 
-constexpr std::string_view format_name = "mpiemu-compute";
-constexpr int format_version = 1;
 constexpr const char* other_call = "other";
-// Less than this between two polls is only the loop around them, and no work.
+// Less than this between two polls may be only the loop around them.
 constexpr double tight_loop = 1e6;
 
+// Whether one host's noise or another's speed can explain the difference.
+bool may_be_the_same(double a, double b, double margin) { return std::max(a, b) < 4 * std::min(a, b) + margin; }
+
 }  // namespace
-
-// After the heading come the names, and then for each rank a count and as many pairs of name and nanoseconds.
-SavedBursts::SavedBursts(const std::string& path, int ranks) : ranks_(ranks) {
-  std::ifstream file(path);
-  if (!file)
-    throw Error("--compute takes measured, none or a file, and cannot read {}: {}", path, std::strerror(errno));
-  std::string word;
-  int version = 0, logged_ranks = 0, names = 0;
-  if (!(file >> word >> version >> logged_ranks >> names) || word != format_name)
-    throw Error("{} was not written by --save-compute", path);
-  if (version != format_version)
-    throw Error("{} has format version {}, and this mpiemu reads version {}", path, version, format_version);
-  if (logged_ranks != ranks)
-    throw Error("{} holds the compute times of {} ranks, and this run has {}", path, logged_ranks, ranks);
-  for (int name = 0; name < names && file >> word; ++name) name_of(word);
-  for (Rank& rank : ranks_) {
-    std::size_t count = 0;
-    file >> count;
-    for (Entry entry{}; rank.bursts.size() < count && file >> entry.name >> entry.time;) {
-      if (entry.name < 0 || entry.name >= std::ssize(names_) || entry.time < 0) file.setstate(std::ios::failbit);
-      rank.bursts.push_back({entry.time * 1000, entry.name});
-    }
-    if (!file) throw Error("{} is cut short or damaged, at rank {}", path, &rank - ranks_.data());
-  }
-}
-
-std::string SavedBursts::text() const {
-  std::string text = fmt::format("{} {} {} {}\n", format_name, format_version, ranks_.size(), names_.size());
-  for (const std::string& name : names_) text += name + '\n';
-  for (const Rank& rank : ranks_) {
-    text += std::to_string(rank.bursts.size());
-    for (const Entry& entry : rank.bursts) text += fmt::format(" {} {}", entry.name, entry.time / 1000);
-    text += '\n';
-  }
-  return text;
-}
 
 int SavedBursts::name_of(const std::string& name) {
   const auto found = std::ranges::find(names_, name);
@@ -69,21 +31,94 @@ int SavedBursts::name_of(const ApiFunction* function) {
   return names_by_function_[at];
 }
 
-void SavedBursts::add(int rank, const ApiFunction* function, double time) {
-  ranks_[rank].bursts.push_back({static_cast<float>(time), name_of(function)});
+void SavedBursts::add(int rank, const ApiFunction* function, const Burst& burst, double unfiltered) {
+  ranks_[rank].bursts.push_back({name_of(function), static_cast<float>(burst.host_picoseconds),
+                                 static_cast<float>(unfiltered), burst.from, burst.to, burst.page_faults,
+                                 burst.threads});
 }
 
-double SavedBursts::take(int rank, const ApiFunction* function) {
+std::size_t SavedBursts::end_of_stretch(const Rank& rank, std::size_t first) const {
+  while (first < rank.bursts.size() && varies_[rank.bursts[first].name]) ++first;
+  return first;
+}
+
+// One poll is like the next, so only its length shows that it belongs to another turn of an outer loop.
+bool SavedBursts::fits(const Entry& entry, int name, const Burst& live) const {
+  constexpr double longest_interruption = 1e9;
+  return entry.name == name && (!varies_[name] || heading.origin.empty() ||
+                                may_be_the_same(entry.time, live.host_picoseconds, longest_interruption));
+}
+
+// It is as long as the poll before it, unless that followed other work.
+Burst SavedBursts::extra_poll(Rank& rank, int name, Burst live) {
+  const Entry* const last = rank.next > 0 ? &rank.bursts[rank.next - 1] : nullptr;
+  const bool repeats = last != nullptr && last->name == name && last->time < 4 * live.host_picoseconds + tight_loop;
+  if (repeats || live.host_picoseconds < tight_loop) live.host_picoseconds = repeats ? last->time : 0;
+  rank.advanced += live.host_picoseconds;
+  return live;
+}
+
+std::optional<Burst> SavedBursts::take(int rank, const ApiFunction* function, const Burst& live) {
+  Rank& own = ranks_[rank];
+  if (own.has_strayed) return std::nullopt;
   const int name = name_of(function);
-  auto& [bursts, next] = ranks_[rank];
-  const bool is_logged = next < bursts.size() && bursts[next].name == name;
-  if (!is_logged && varies_[name]) return 0;
-  double time = 0;
-  for (; next < bursts.size() && bursts[next].name != name && varies_[bursts[next].name]; ++next) {
-    if (bursts[next].time > tight_loop) time += bursts[next].time;
+  double skipped = 0;
+  std::size_t at = own.next;
+  for (; at < own.bursts.size() && !fits(own.bursts[at], name, live) && varies_[own.bursts[at].name]; ++at)
+    skipped += own.bursts[at].time;
+  if (at == own.bursts.size() || !fits(own.bursts[at], name, live)) {
+    own.has_strayed = !varies_[name];
+    return own.has_strayed ? std::nullopt : std::optional(extra_poll(own, name, live));
   }
-  if (next == bursts.size() || bursts[next].name != name) ++strays_;
-  return next == bursts.size() ? time : time + bursts[next++].time;
+  own.next = at + 1;
+  const Entry& entry = own.bursts[at];
+
+  // The work between polls may be a fixed amount, or last only as long as the polling does. What has just run tells
+  // which.
+  double time = entry.time;
+  const double conserved = std::max(time + skipped - std::exchange(own.advanced, 0), 0.0);
+  if ((conserved > time) == (live.host_picoseconds > (time + conserved) / 2)) time = conserved;
+
+  // A rank that takes its tasks as they come may have got another this time.
+  constexpr double longest_stall = 20e9;
+  if (!heading.origin.empty() && !may_be_the_same(time, live.host_picoseconds, longest_stall)) return std::nullopt;
+  return Burst{time, live.call_site, entry.from, entry.to, entry.page_faults, entry.threads};
+}
+
+// What every run measured is real, even if each took it for noise. Polls count only where the runs made as many.
+void SavedBursts::combine(std::span<const SavedBursts> others) {
+  std::vector uncertainties{heading.uncertainty};
+  for (const SavedBursts& other : others) uncertainties.push_back(other.heading.uncertainty);
+  heading.uncertainty = median(uncertainties) / std::sqrt(uncertainties.size());
+  for (std::size_t rank = 0; rank < ranks_.size(); ++rank) {
+    std::vector<Entry>& own = ranks_[rank].bursts;
+    std::vector<std::size_t> cursors(others.size());
+    for (std::size_t first = 0, last = 0; first < own.size(); first = last + 1) {
+      last = std::min(end_of_stretch(ranks_[rank], first), own.size() - 1);
+      std::vector<const Entry*> alike;
+      for (std::size_t run = 0; run < others.size(); ++run) {
+        const SavedBursts& other = others[run];
+        const std::vector<Entry>& theirs = other.ranks_[rank].bursts;
+        std::size_t& cursor = cursors[run];
+        if (cursor >= theirs.size()) continue;
+        const std::size_t end = std::min(other.end_of_stretch(other.ranks_[rank], cursor), theirs.size() - 1);
+        const bool keeps_course = other.names_[theirs[end].name] == names_[own[last].name];
+        if (keeps_course && end - cursor == last - first) alike.push_back(&theirs[cursor]);
+        cursor = keeps_course ? end + 1 : theirs.size();
+      }
+      for (std::size_t at = first; at <= last; ++at) {
+        std::vector<double> filtered{own[at].time}, unfiltered{own[at].unfiltered};
+        for (const Entry* const stretch : alike) {
+          filtered.push_back(stretch[at - first].time);
+          unfiltered.push_back(stretch[at - first].unfiltered);
+        }
+        if (alike.empty()) continue;
+        const auto [least, most] = std::ranges::minmax(unfiltered);
+        const double middle = filtered.size() == 2 ? std::ranges::min(filtered) : median(filtered);
+        own[at].time = own[at].unfiltered = static_cast<float>(std::clamp(middle, least, most));
+      }
+    }
+  }
 }
 
 }  // namespace mpiemu::compute

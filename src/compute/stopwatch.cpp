@@ -1,5 +1,6 @@
 #include "compute/stopwatch.hpp"
 
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -20,9 +21,23 @@ double picoseconds_between(const timespec& from, const timespec& to) {
   return static_cast<double>(to.tv_sec - from.tv_sec) * 1e12 + static_cast<double>(to.tv_nsec - from.tv_nsec) * 1e3;
 }
 
+rusage usage_of(int whom) {
+  rusage usage{};
+  syscall(SYS_getrusage, whom, &usage);
+  return usage;
+}
+
+double picoseconds_of_children() {
+  const rusage usage = usage_of(RUSAGE_CHILDREN);
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1e12 +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e6;
+}
+
 }  // namespace
 
-Stopwatch::Stopwatch() {
+double Stopwatch::picoseconds_on(clockid_t clock) { return picoseconds_between({}, kernel_clock(clock)); }
+
+Stopwatch::Stopwatch() : children_picoseconds_(picoseconds_of_children()) {
   // A reading of both clocks is good only if nothing interrupted it, so take the tightest of several.
   struct Reading {
     Count uncertainty;
@@ -53,22 +68,34 @@ Stopwatch::Stopwatch() {
   std::ranges::sort(empty_stretches);
   own_cost_ = empty_stretches[empty_stretches.size() / 2];
 
-  constexpr double long_stretch_picoseconds = 50e6;
-  long_stretch_ = static_cast<Count>(long_stretch_picoseconds / picoseconds_per_tick_);
+  const auto ticks_in = [this](Time time) {
+    return static_cast<Count>(static_cast<double>(time.count()) / picoseconds_per_tick_);
+  };
+  long_stretch_ = ticks_in(std::chrono::microseconds{20});
+  gap_ = ticks_in(std::chrono::microseconds{50});
+  careful_gap_ = ticks_in(std::chrono::microseconds{4});
   checkpoint_ = take_checkpoint();
 }
 
 Stopwatch::Checkpoint Stopwatch::take_checkpoint() {
-  const double cpu_picoseconds = picoseconds_between({}, kernel_clock(CLOCK_THREAD_CPUTIME_ID));
-  return {ticks(), cpu_picoseconds};
+  const rusage usage = usage_of(RUSAGE_SELF);
+  return {picoseconds_on(CLOCK_THREAD_CPUTIME_ID), usage.ru_minflt, usage.ru_nvcsw, ticks()};
 }
 
+// Reading its processor time often ends a thread's turn, so only that time, and no wall time, is taken across readings.
 double Stopwatch::stop_long_stretch(Count elapsed) {
-  const Checkpoint before = checkpoint_;
-  checkpoint_ = take_checkpoint();
-  const double passed = static_cast<double>(checkpoint_.ticks - before.ticks) * picoseconds_per_tick_;
-  const double lost = std::max(0.0, passed - (checkpoint_.cpu_picoseconds - before.cpu_picoseconds));
-  return std::max(0.0, static_cast<double>(elapsed) * picoseconds_per_tick_ - lost);
+  starts_since_long_ = 0;
+  const Checkpoint before = std::exchange(checkpoint_, take_checkpoint());
+  const double passed = static_cast<double>(elapsed) * picoseconds_per_tick_;
+  const double own = std::min(passed, checkpoint_.cpu_picoseconds - before.cpu_picoseconds);
+  events_.page_faults += checkpoint_.page_faults - before.page_faults;
+  if (own == passed) return own;
+
+  const double all_children = picoseconds_of_children();
+  const double children = std::min(all_children - std::exchange(children_picoseconds_, all_children), passed - own);
+  const bool has_waited = checkpoint_.waits > before.waits && children == 0;
+  (has_waited ? events_.blocked : events_.lost) += passed - own - children;
+  return own + children;
 }
 
 }  // namespace mpiemu::compute

@@ -1,18 +1,27 @@
 #pragma once
 
+#include <utility>
+
 #include "base/units.hpp"
 
 namespace mpiemu::compute {
 
-// Times the stretches of the program's code on the host. One serves all the ranks of a process, which run in turn.
-// It leaves out its own cost, and the time during which the host ran something else.
+// Times stretches of code on the host. It leaves out its own cost, and the time during which the host ran something
+// else, apart from child processes that the code waited for. It uses no heap.
 class Stopwatch {
  public:
+  // What else happened in long stretches.
+  struct Events {
+    Count page_faults = 0;  // of all threads
+    double lost = 0;        // picoseconds that went to other processes
+    double blocked = 0;     // and in which the thread waited, such as for a disk
+  };
+
   Stopwatch();
 
   void start() {
     started_ = ticks();
-    if (started_ - checkpoint_.ticks > long_stretch_) [[unlikely]] {
+    if (started_ - checkpoint_.ticks > (starts_since_long_++ < careful_starts ? careful_gap_ : gap_)) [[unlikely]] {
       checkpoint_ = take_checkpoint();
       started_ = ticks();
     }
@@ -26,19 +35,31 @@ class Stopwatch {
     return elapsed > own_cost_ ? static_cast<double>(elapsed - own_cost_) * picoseconds_per_tick_ : 0;
   }
 
+  double so_far() const { return static_cast<double>(ticks() - started_) * picoseconds_per_tick_; }
+  Events take_events() { return std::exchange(events_, {}); }
+
+  // Of the kernel's clocks, since the C library's are the simulated ones here.
+  static double picoseconds_on(clockid_t clock);
+
  private:
+  // Long stretches come in company, and what happens between them and their checkpoints cannot be told from theirs.
+  static constexpr Count careful_starts = 256;
+
   struct Checkpoint {
-    Count ticks = 0;
     double cpu_picoseconds = 0;
+    Count page_faults = 0;
+    Count waits = 0;
+    Count ticks = 0;
   };
 
-  // The processor's counter, because the C library's clocks are the simulated ones here, and slower.
+  // The fence keeps earlier work from running on past the reading.
   static Count ticks() {
 #if defined(__x86_64__)
+    __builtin_ia32_lfence();
     return static_cast<Count>(__builtin_ia32_rdtsc());
 #elif defined(__aarch64__)
     Count count = 0;
-    asm volatile("mrs %0, cntvct_el0" : "=r"(count));
+    asm volatile("isb; mrs %0, cntvct_el0" : "=r"(count));
     return count;
 #else
 #error "Only x86-64 and AArch64 are supported"
@@ -49,9 +70,14 @@ class Stopwatch {
 
   double picoseconds_per_tick_ = 0;
   Count own_cost_ = 0;
-  Count long_stretch_ = 0;  // beyond this, it is worth a system call to ask how much of the time was ours
+  Count long_stretch_ = 0;  // beyond this, it is worth system calls to ask how much of the time was ours
+  Count gap_ = 0;           // the most between a checkpoint and a start
+  Count careful_gap_ = 0;
+  Count starts_since_long_ = careful_starts;
   Count started_ = 0;
   Checkpoint checkpoint_;
+  double children_picoseconds_ = 0;
+  Events events_;
 };
 
 }  // namespace mpiemu::compute

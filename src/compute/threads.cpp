@@ -1,21 +1,14 @@
 #include "compute/threads.hpp"
 
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <numeric>
 
+#include "compute/stopwatch.hpp"
+
 namespace mpiemu::compute {
 namespace {
-
-// From the kernel, since the C library's clocks are simulated.
-double picoseconds_on(clockid_t clock) {
-  timespec time{};
-  syscall(SYS_clock_gettime, clock, &time);
-  return static_cast<double>(time.tv_sec) * 1e12 + static_cast<double>(time.tv_nsec) * 1e3;
-}
 
 clockid_t own_clock() {
   clockid_t clock = 0;
@@ -50,25 +43,26 @@ void Threads::depart() {
   const std::lock_guard lock(mutex_);
   const clockid_t clock = own_clock();
   for (Thread& thread : threads_) {
-    if (thread.clock == clock && thread.ended < 0) thread.ended = picoseconds_on(clock);
+    if (thread.clock == clock && thread.ended < 0) thread.ended = Stopwatch::picoseconds_on(clock);
   }
 }
 
 void Threads::restart() {
   const std::lock_guard lock(mutex_);
   std::erase_if(threads_, [](const Thread& thread) { return thread.ended >= 0; });
-  for (Thread& thread : threads_) thread.started = picoseconds_on(thread.clock);
+  for (Thread& thread : threads_) thread.started = Stopwatch::picoseconds_on(thread.clock);
   are_several_ = threads_.size() > 1;
 }
 
-double Threads::elapsed(int cores, std::optional<double> of_first) {
+Threads::Elapsed Threads::elapsed(int cores, double of_first) {
   const std::lock_guard lock(mutex_);
   std::vector<double> times;
   for (const Thread& thread : threads_) {
-    times.push_back(std::max((thread.ended >= 0 ? thread.ended : picoseconds_on(thread.clock)) - thread.started, 0.0));
+    times.push_back(
+        std::max((thread.ended >= 0 ? thread.ended : Stopwatch::picoseconds_on(thread.clock)) - thread.started, 0.0));
   }
-  if (of_first) times[0] = *of_first;
-  return time_on_cores(times, cores);
+  times[0] = of_first;
+  return {time_on_cores(times, cores), std::reduce(times.begin(), times.end())};
 }
 
 }  // namespace mpiemu::compute

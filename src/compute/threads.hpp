@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <mutex>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,8 +24,12 @@ class Threads {
   // Whether any but the first has run since the last restart().
   bool are_several() const { return are_several_; }
   void restart();
-  // Picoseconds since restart(), on so many cores. The first thread's own may be known better.
-  double elapsed(int cores, std::optional<double> of_first = {});
+  // Picoseconds since restart(). The first thread's own have a better stopwatch.
+  struct Elapsed {
+    double on_cores;
+    double sum;
+  };
+  Elapsed elapsed(int cores, double of_first);
 
  private:
   struct Thread {

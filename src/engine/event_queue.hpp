@@ -40,6 +40,9 @@ class EventQueue {
   bool run_some(std::size_t most);
   void stop() { stopped_ = true; }
 
+  // For a time past the limit. Throws Error.
+  [[noreturn]] static void refuse_time();
+
  private:
   struct Entry {
     Time time;
@@ -52,7 +55,6 @@ class EventQueue {
     occupied_ |= std::uint64_t{1} << bucket;
   }
   void advance_clock();
-  [[noreturn]] static void refuse_time();
 
   Time now_{};
   std::size_t pending_ = 0;

@@ -17,9 +17,10 @@ class Host : public transport::RankMemory {
   // Waits until it hands over. The commands are valid until it is started again.
   virtual port::Commands join(int rank) = 0;
 
-  // inout = in OP inout on behalf of a rank. Each vector lies in that rank or in the simulator.
-  virtual void combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space,
-                       Address inout, Bytes bytes) = 0;
+  // inout = in OP inout on behalf of a rank. Each vector lies in that rank or in the simulator. Returns what
+  // Port::apply does.
+  virtual double combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space,
+                         Address inout, Bytes bytes) = 0;
 
   // Whether the ranks' heap and code lie in this process.
   virtual bool is_local() const { return true; }

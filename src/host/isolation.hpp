@@ -14,10 +14,10 @@ inline constexpr const char* isolation_variable = "MPIEMU_ISOLATION";
 // Whether fibers share a library's globals. They do those of the C and C++ run-time libraries, and ours.
 constexpr bool is_shared_library(std::string_view file_name) {
   constexpr auto prefixes = std::to_array<std::string_view>(
-      {"ld-linux",      "linux-vdso",       "libc.so",     "libm.so",     "libmvec.so",   "libdl.so",
-       "libpthread.so", "librt.so",         "libutil.so",  "libnss_",     "libstdc++.so", "libgcc_s.so",
-       "libmpiemu",     "libfmt.so",        "libasan.so",  "libubsan.so", "liblsan.so",   "libtcmalloc",
-       "libjemalloc",   "libboost_context", "libmimalloc", "vgpreload_",  "libresolv.so", "libatomic.so"});
+      {"ld-linux",   "linux-vdso",   "libc.so",      "libm.so",      "libmvec.so",  "libdl.so",         "libpthread.so",
+       "librt.so",   "libutil.so",   "libnss_",      "libstdc++.so", "libgcc_s.so", "libmpiemu",        "libfmt.so",
+       "libasan.so", "libubsan.so",  "liblsan.so",   "libtcmalloc",  "libjemalloc", "libboost_context", "libmimalloc",
+       "vgpreload_", "libresolv.so", "libatomic.so", "libZydis",     "libZycore"});
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return file_name.starts_with(prefix); });
 }
 

@@ -31,7 +31,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MachineRequest, platform, overri
 namespace mpiemu::sim {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, machine, selector, algorithms, measure_compute, network, no_eager,
                                                 stack_size, plugins, compute_file, traffic_file, saved_compute_file,
-                                                trace_folder, timeline_file, wants_details, fold_size, shows_progress)
+                                                trace_folder, timeline_file, wants_details, fold_size, shows_progress,
+                                                repeats, exact_polls, command, given_variables, directory,
+                                                repeated_files, is_wrapped, reports_host)
 }
 
 namespace mpiemu::observe {
@@ -43,13 +45,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::Sizes, protocol, messages)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::Link, name, bytes, busy_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details, ranks, sites, functions, lanes, ranks_per_cell, traffic, sizes, links,
                                    critical_path)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Stages, startup, main, shutdown)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Region, level, time, entries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Function, name, calls, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Protocol, name, messages, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Algorithm, collective, algorithm, calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, exit_status, completed, predicted, compute, mpi, sleep,
                                                 platform, selector, ranks, nodes, compute_mode, flow_network, messages,
                                                 bytes, functions, protocols, algorithms, settings, notes, failure,
-                                                isolation, details)
+                                                isolation, details, stages, regions, uncertainty, range, repeats,
+                                                has_threads, host_core_rate, calibrated, guessed)
 }  // namespace mpiemu::observe
 
 namespace mpiemu::launch {
@@ -59,7 +64,9 @@ using Json = nlohmann::json;
 
 // A sweep's state folder is known by its job's text. So that those of released versions still open, the fields that
 // have been added since are left out while they have their defaults.
-constexpr std::array added_fields = {"/machine/cpus_per_rank"};
+constexpr std::array added_fields = {"/machine/cpus_per_rank", "/repeats",   "/exact_polls",    "/command",
+                                     "/given_variables",       "/directory", "/repeated_files", "/is_wrapped",
+                                     "/reports_host"};
 
 Json without_added_defaults(Json job) {
   const Json defaults = sim::Job{};

@@ -19,6 +19,7 @@
 #include "host/process/channel.hpp"
 #include "launch/executable.hpp"
 #include "launch/handover.hpp"
+#include "launch/repeat.hpp"
 #include "launch/simulate_processes.hpp"
 
 namespace mpiemu::launch {
@@ -59,6 +60,8 @@ Environment environment_for(const sim::Job& job) {
   preload(environment, installed_path("lib"), "libmpiemu-fiber.so");
 #ifdef __SANITIZE_ADDRESS__
   preload(environment, installed_path("lib"), "libasan.so.8");
+#else
+  if (job.measure_compute && job.fold_size == 0) preload(environment, installed_path("lib"), "libmpiemu-heap.so");
 #endif
   environment["LD_AUDIT"] = installed_path("lib/libmpiemu-auditor.so");
   environment["MPIEMU_LIBRARIES"] = installed_path("lib");
@@ -157,9 +160,17 @@ observe::Result simulate_processes(sim::Job job, const Process& process, int fir
   return result;
 }
 
-}  // namespace
+// What saved compute is tied to.
+sim::Job with_origin(sim::Job job, const std::vector<std::string>& argv, const ProgramOptions& options) {
+  if (job.compute_file.empty() && job.saved_compute_file.empty()) return job;
+  job.command = argv;
+  job.command.front() = fs::absolute(find_executable(argv.front()));
+  job.directory = fs::weakly_canonical(fs::current_path() / options.working_directory);
+  for (const auto& variable : job.environment) job.given_variables.push_back(variable.first);
+  return job;
+}
 
-observe::Result run_program(const sim::Job& job, const std::vector<std::string>& argv, const ProgramOptions& options) {
+observe::Result run_once(const sim::Job& job, const std::vector<std::string>& argv, const ProgramOptions& options) {
   const MemoryFile job_file(encode(with_absolute_paths(job)));
   const MemoryFile replies;
   Process process = process_for(job, argv, options);
@@ -181,6 +192,21 @@ observe::Result run_program(const sim::Job& job, const std::vector<std::string>&
   // Each process would take a huge page for its small heap.
   std::erase_if(process.environment, [](const auto& variable) { return variable.second == huge_pages; });
   return simulate_processes(job, process, child, listener);
+}
+
+}  // namespace
+
+observe::Result run_program(const sim::Job& job, const std::vector<std::string>& argv, const ProgramOptions& options) {
+  const auto run = [&](const sim::Job& each, bool is_measurement) {
+    ProgramOptions own = options;
+    if (is_measurement) own.output = Output::discarded;
+    sim::Job whole = with_origin(each, argv, own);
+    whole.is_wrapped = !options.wrapper.empty();
+    return run_once(whole, argv, own);
+  };
+  if (job.repeats > 0 && (!job.measure_compute || !job.compute_file.empty()))
+    throw Error("--repeat is for runs that measure compute; without that, every run gives the same time");
+  return job.repeats > 0 ? run_repeatedly(job, run) : run(job, false);
 }
 
 }  // namespace mpiemu::launch

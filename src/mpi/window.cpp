@@ -21,7 +21,8 @@ void for_each_target(Map& targets, std::optional<int> only, Visit visit) {
 
 Window::Window(Rank& self, MPI_Comm own, const Memory& exposed) : memory(exposed), self_(&self), comm_(own) {
   const Bytes size = memory.flavour == MPI_WIN_FLAVOR_DYNAMIC ? std::numeric_limits<Bytes>::max() : memory.size;
-  perform(self, use_service(port::Expose{comm().id, reinterpret_cast<Address>(memory.base), size, memory.unit}));
+  perform(self, use_service(port::Expose{comm().id, reinterpret_cast<Address>(memory.base), size, memory.unit,
+                                         reinterpret_cast<Address>(memory.shared.data()), std::ssize(memory.shared)}));
   perform(self, api::Barrier(self, comm_));
 }
 
@@ -29,6 +30,7 @@ void Window::close() {
   const bool holds_a_lock =
       std::ranges::any_of(targets_, [](const auto& each) { return each.second.lock != Lock::none; });
   if (holds_a_lock || all_locked_ || started_ || exposure_) throw MpiError(MPI_ERR_RMA_SYNC, "an epoch is still open");
+  self_->port.post(port::Conceal{comm().id});
   fence(0);
   self_->comms.take(comm_);
 }

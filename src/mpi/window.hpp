@@ -20,6 +20,7 @@ class Window : public Labelled {
     MPI_Aint size = 0;
     int unit = 1;
     int flavour = MPI_WIN_FLAVOR_CREATE;
+    std::span<std::byte> shared;  // all ranks' parts
   };
 
   // Collective. The window takes over the communicator.

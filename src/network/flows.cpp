@@ -33,6 +33,16 @@ void share_max_min(MaxMinProblem& problem) {
 // Capped at 50 days so that it can be added to the clock. A flow that is woken too soon sleeps again.
 Time time_for(double bytes, double rate) { return from_picoseconds(std::clamp(bytes * 1e12 / rate, 0.0, 4.32e18)); }
 
+// A closed queue with one server: each user thinks, asks, and waits its turn. The server idles when all are thinking,
+// with the probability that Erlang's B formula gives. A loss of under 1% is not worth sharing out.
+double throughput_of_queue(double bandwidth, int users, double demand) {
+  const double thinking = std::max(bandwidth * users / demand - 1, 0.0);
+  double idle = 1;
+  for (int user = 1; user <= users; ++user) idle = thinking * idle / (user + thinking * idle);
+  const double throughput = bandwidth * (1 - idle);
+  return throughput < 0.99 * demand ? throughput : bandwidth;
+}
+
 }  // namespace
 
 void Flows::add(const Transit& transit) {
@@ -142,6 +152,7 @@ void Flows::start(Flow& flow) {
     Load& load = load_of(traversal);
     ++load.flows;
     load.demand += group.limit * traversal.weight;
+    adapt_capacity(traversal);
     if (!load.contended()) continue;
     spare = std::min(spare, (load.capacity - load.used) / traversal.weight);
     fair_share = std::min(fair_share, load.capacity / load.flows);
@@ -168,6 +179,8 @@ void Flows::finish(Flow& flow) {
     if (--load.flows == 0) {
       load = Load{};
       spare_loads_.push_back(std::exchange(links_[traversal.link].load, Link::no_load));
+    } else {
+      adapt_capacity(traversal);
     }
   }
   if (--group.members == 0) {
@@ -179,6 +192,13 @@ void Flows::finish(Flow& flow) {
   spare_flows_.push_back(&flow);
   if (flow.sent != nullptr) events_.schedule(now, *flow.sent);
   events_.schedule(now + flow.latency, *flow.arrived);
+}
+
+void Flows::adapt_capacity(const Traversal& traversal) {
+  const Link& link = links_[traversal.link];
+  if (!link.saturates_gradually) return;
+  Load& load = load_of(traversal);
+  load.capacity = throughput_of_queue(link.bandwidth().bytes_per_second, load.flows, load.demand);
 }
 
 void Flows::count_stalls(FlowGroup& group) {

@@ -118,6 +118,7 @@ class Flows final : private engine::Event {
   void wake(Flow& flow);
   void start(Flow& flow);
   void finish(Flow& flow);
+  void adapt_capacity(const Traversal& traversal);
   void count_stalls(FlowGroup& group);
   void settle(Flow& flow);
   void use(const FlowGroup& group, double more);

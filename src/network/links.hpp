@@ -13,8 +13,9 @@ struct Link {
   Time free_at{};                   // when it has served the small messages given to it so far
   double picoseconds_per_byte = 0;  // 0 if unlimited
   Time latency{};
-  int load = no_load;   // where Flows keeps the bulk transfers that are on it
-  bool shared = false;  // if not, each transfer has its whole bandwidth
+  int load = no_load;                // where Flows keeps the bulk transfers that are on it
+  bool shared = false;               // if not, each transfer has its whole bandwidth
+  bool saturates_gradually = false;  // as memory does, whose users each wait for one answer before they ask again
 
   static constexpr int no_load = -1;
   Rate bandwidth() const { return picoseconds_per_byte > 0 ? Rate{1e12 / picoseconds_per_byte} : Rate{}; }

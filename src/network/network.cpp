@@ -16,6 +16,7 @@ class LinkNetwork final : public Network {
  public:
   LinkNetwork(engine::EventQueue& events, const platform::Platform& platform, Mode mode)
       : events_(events),
+        platform_(platform),
         interconnect_(platform.network),
         largest_queued_(mode == Mode::hybrid ? largest_small_message : 0),
         topology_(std::visit([&](const auto& shape) { return make_topology(shape, platform, links_); },
@@ -40,6 +41,23 @@ class LinkNetwork final : public Network {
     const auto is_shared = [&](LinkId link) { return links_[link].shared; };
     if (transfer.bytes > largest_queued_ && std::ranges::any_of(route_.links, is_shared)) return flows_.add(transit);
     queue(transit);
+  }
+
+  void use_memory(int node, int core, Bytes bytes, Rate limit, engine::Event& done) override {
+    const int domain = platform_.node.domain_of(core);
+    const auto [reads, writes] = in_nodes_.memory_links(node, domain);
+    if (!controllers_)
+      controllers_ = links_.add(Count{*platform_.nodes} * platform_.node.domains(), links_[*reads].bandwidth());
+    const LinkId controller = *controllers_ + node * platform_.node.domains() + domain;
+    links_[controller].saturates_gradually = true;
+    route_.links = {controller, *reads, *writes};
+    route_.distance = Time{};
+    flows_.add({.route = route_,
+                .bytes = bytes,
+                .wire_bytes = bytes,
+                .limit = limit,
+                .start = events_.now(),
+                .arrived = done});
   }
 
   Alone observe(const Transfer& transfer) override {
@@ -145,6 +163,7 @@ class LinkNetwork final : public Network {
   }
 
   engine::EventQueue& events_;
+  const platform::Platform& platform_;
   const platform::Interconnect& interconnect_;
   Bytes largest_queued_;
   Links links_;
@@ -153,8 +172,9 @@ class LinkNetwork final : public Network {
   NodeRouter in_nodes_;
   std::vector<Adapter> adapters_;  // by node; none if their message rate is unlimited
   Flows flows_;
-  std::vector<Bytes> carried_;  // by link, if anyone observes
-  Route route_;                 // of the transfer in hand, kept for its memory
+  std::optional<LinkId> controllers_;  // at which the cores of each domain queue, once any does
+  std::vector<Bytes> carried_;         // by link, if anyone observes
+  Route route_;                        // of the transfer in hand, kept for its memory
 };
 
 }  // namespace

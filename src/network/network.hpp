@@ -58,6 +58,10 @@ class Network {
   // Transfers may overtake each other. Neither event fires inside this call.
   virtual void send(const Transfer& transfer, engine::Event* sent, engine::Event& arrived) = 0;
 
+  // A core's own traffic with the memory of its NUMA domain, whose bandwidth must be limited. It loads reads and writes
+  // alike, and reaches `limit` at most. `done` does not fire inside this call.
+  virtual void use_memory(int node, int core, Bytes bytes, Rate limit, engine::Event& done) = 0;
+
   // For observers. It also counts the transfer towards busiest_links().
   virtual Alone observe(const Transfer& transfer) = 0;
   virtual std::vector<LinkUse> busiest_links(std::size_t count) = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,6 +25,18 @@ struct Result {
     std::string collective;
     std::string algorithm;
     Count calls = 0;
+  };
+
+  struct Stages {
+    Time startup{};
+    Time main{};
+    Time shutdown{};
+  };
+  struct Region {
+    int level = 0;  // of MPI_Pcontrol
+    // The most of any rank.
+    Time time{};
+    Count entries = 0;
   };
 
   int exit_status = 0;
@@ -52,6 +65,17 @@ struct Result {
   std::vector<std::string> notes;
   std::string failure;  // why the run did not complete; it may have several lines
   std::optional<Details> details;
+
+  std::optional<Stages> stages;
+  std::vector<Region> regions;
+  double uncertainty = 0;                    // that the host's noise gives `predicted`, as a share of it
+  std::optional<std::array<Time, 2>> range;  // of repeated runs
+  int repeats = 0;
+  bool has_threads = false;
+  double host_core_rate = 0;  // if the job asks
+  // What the prediction rests on.
+  std::vector<std::string> calibrated;
+  std::vector<std::string> guessed;
 };
 
 }  // namespace mpiemu::observe

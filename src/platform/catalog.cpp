@@ -45,4 +45,10 @@ ResolvedPlatform resolve_platform(const std::string& platform, const std::vector
   return resolved;
 }
 
+std::string calibrated_override(const std::set<Input>& inputs) {
+  std::string list;
+  for (const Input input : inputs) list += fmt::format(R"({}"{}")", list.empty() ? "" : ",", name_of(input));
+  return "calibrated=[" + list + "]";
+}
+
 }  // namespace mpiemu::platform

@@ -36,4 +36,7 @@ ResolvedPlatform resolve_platform(const std::string& platform, const std::vector
 // Throws Error unless KEY=VALUE names a key that platforms have.
 void check_override(const std::string& assignment);
 
+// The KEY=VALUE that marks these figures as measured.
+std::string calibrated_override(const std::set<Input>& inputs);
+
 }  // namespace mpiemu::platform

@@ -60,6 +60,11 @@ struct Machine {
   int cores_per_rank(int rank) const {
     return cpus_per_rank.value_or(std::max(platform.node.cores() / ranks_on_node[ranks[rank].node], 1));
   }
+  // Threads without cores of their own are not bound, and so spread over the node.
+  int core_of_thread(int rank, int thread) const {
+    const int stride = cpus_per_rank ? 1 : platform.node.cores() / cores_per_rank(rank);
+    return (ranks[rank].core + thread * stride) % platform.node.cores();
+  }
 };
 
 struct SimGridHost {

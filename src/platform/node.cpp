@@ -19,7 +19,9 @@ Node read_node(const Field& root) {
             .reduce_rate = keys["reduce_rate"].rate(),
             .l2_cache = size_if_set(keys["l2_cache"]),
             .l3_cache = size_if_set(keys["l3_cache"]),
-            .core_memory_bandwidth = keys["core_memory_bandwidth"].rate()};
+            .core_memory_bandwidth = keys["core_memory_bandwidth"].rate(),
+            .core_rate = keys["core_rate"] ? keys["core_rate"].number() : 0,
+            .page_fault = keys["page_fault"].time()};
   const Field ranks = keys["ranks_per_node"];
   node.ranks_per_node = ranks ? ranks.integer() : node.cores();
   if (root["network"]["topology"].text() != "simgrid" || keys["cores_per_socket"].is_given())

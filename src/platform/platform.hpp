@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -47,6 +48,8 @@ struct Node {
   std::optional<Bytes> l2_cache;  // of one core
   std::optional<Bytes> l3_cache;  // of one socket
   Rate core_memory_bandwidth;     // the most that one core draws
+  double core_rate = 0;           // passes of the core kernel in a second; if not 0, it stands in for the host's speed
+  Time page_fault{};              // giving a process a fresh page of 4 KiB
 
   int cores() const { return sockets * cores_per_socket; }
   int domains() const { return sockets * numa_domains; }
@@ -165,6 +168,13 @@ struct ModelChoice {
 };
 using Protocol = ModelChoice;
 
+// The groups of figures that are measured together: the cores' speed, the memory's bandwidths, and messages inside a
+// node and between nodes.
+enum class Input : std::uint8_t { cores, memory, node, network };
+inline constexpr std::array<std::string_view, 4> input_names = {"cores", "memory", "node", "network"};
+
+constexpr std::string_view name_of(Input input) { return input_names[static_cast<std::size_t>(input)]; }
+
 struct Platform {
   std::string name;
   std::string description;
@@ -183,6 +193,7 @@ struct Platform {
   Storage storage;
   std::optional<Gpus> gpus;
   std::vector<NearPath> near_paths;  // those that are given, nearest first
+  std::set<Input> calibrated;        // and not changed since
 
   const Path& path(Distance distance) const { return paths[static_cast<std::size_t>(distance)]; }
   std::string node_name(int index) const {

@@ -105,6 +105,13 @@ std::string format_time(Time time) {
   return format_quantity(static_cast<double>(time.count()), Units(time_units).first(5));
 }
 
+std::string format_time(Time time, double uncertainty) {
+  const auto picoseconds = static_cast<double>(time.count());
+  if (picoseconds * uncertainty < 1) return format_time(time);
+  const double step = std::pow(10, std::floor(std::log10(picoseconds * std::min(2 * uncertainty, 0.1))));
+  return format_time(from_picoseconds(std::round(picoseconds / step) * step));
+}
+
 std::string format_bytes(Bytes bytes) {
   return format_quantity(
       static_cast<double>(bytes),

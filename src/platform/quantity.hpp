@@ -17,6 +17,8 @@ std::optional<Time> parse_period(std::string_view text);
 
 // For people: three or four significant digits in a fitting unit.
 std::string format_time(Time time);
+// With only the digits that an uncertainty of this share leaves.
+std::string format_time(Time time, double uncertainty);
 std::string format_bytes(Bytes bytes);
 std::string format_rate(Rate rate);
 

@@ -97,6 +97,24 @@ void read_paths(const Field& root, Platform& platform) {
   }
 }
 
+// A figure that a later layer has changed is no longer the measured one.
+std::set<Input> read_calibrated(const Field& root) {
+  const Field list = root["calibrated"], node = root["node"], paths = root["paths"], network = root["network"];
+  const std::array<std::vector<Field>, input_names.size()> keys = {{
+      {node["core_rate"], node["core_speed"]},
+      {node["memory_bandwidth"], node["core_memory_bandwidth"]},
+      {paths["same_socket"], paths["same_node"]},
+      {paths["other_node"], network["bandwidth"], network["latency"]},
+  }};
+  std::set<Input> calibrated;
+  for (const Field& item : list ? list.items() : std::vector<Field>{}) {
+    const auto input = std::ranges::find(input_names, item.text()) - input_names.begin();
+    if (std::ranges::all_of(keys[input], [&](const Field& key) { return !key || key.layer() <= list.layer(); }))
+      calibrated.insert(static_cast<Input>(input));
+  }
+  return calibrated;
+}
+
 }  // namespace
 
 Platform read_platform(const Field& root) {
@@ -120,6 +138,7 @@ Platform read_platform(const Field& root) {
   }
   if (const Field gpu = root["gpu"]) platform.gpus = read_gpus(gpu, platform.node.sockets);
   read_paths(root, platform);
+  platform.calibrated = read_calibrated(root);
   return platform;
 }
 

@@ -94,6 +94,11 @@ class Records {
   // More of the same batch is to come.
   bool is_partial() const { return (size_and_flag_ & 1) != 0; }
 
+  bool ends_with(Record<Types> record) const {
+    ++record;
+    return record == end();
+  }
+
   Record<Types> begin() const { return Record<Types>(start_); }
   Record<Types> end() const { return Record<Types>(start_ + bytes().size()); }
 

@@ -3,6 +3,7 @@
 #include "base/collective.hpp"
 #include "base/function.hpp"
 #include "compute/burst.hpp"
+#include "compute/details.hpp"
 #include "port/devices.hpp"
 #include "port/group.hpp"
 
@@ -65,8 +66,15 @@ struct Expose {
   CommunicatorId window = 0;
   Address base = 0;
   Bytes size = 0;
-  Bytes unit = 1;  // of displacements
+  Bytes unit = 1;           // of displacements
+  Address shared_base = 0;  // of all ranks' parts, if this rank's code can reach them
+  Bytes shared_size = 0;
   RequestId request = 0;
+};
+
+// That memory is about to go.
+struct Conceal {
+  CommunicatorId window;
 };
 
 struct Segment {
@@ -219,14 +227,54 @@ struct End {
 // The commands that follow are this function's.
 struct Enter {
   FunctionId function;
-  compute::Burst before;
+  double host_picoseconds;  // of the burst before it
+  Address call_site;
+};
+
+// More about the burst of the Enter that follows.
+struct Measured {
+  using Item = compute::Phase;
+  compute::Details details;
+};
+
+// The first accesses of that burst.
+struct Accessed {
+  using Item = compute::Access;
+};
+
+// The state in which that burst left the program. See compute::LoopState.
+struct Looped {
+  std::uint64_t checksum;
+  bool has_stored;
+};
+
+// What the library does for a local call.
+struct LocalWork {
+  enum class Kind : std::uint8_t { copy, pack, reduce };
+  Kind kind;
+  Bytes bytes;
+};
+
+// The program has called MPI_Pcontrol.
+struct Control {
+  int level;
+};
+
+// It is loading more of its code.
+struct Loading {};
+
+// It has read the file or the variable of this name, or has as many threads as the rank has cores.
+struct UsedInput {
+  using Item = char;
+  enum class Kind : std::uint8_t { file, variable, cores };
+  Kind kind;
 };
 
 struct Leave {};
 
 // A burst that no meter took, such as a trace's.
 struct Compute {
-  compute::Burst burst;
+  double host_picoseconds;
 };
 
 // The program has been told this time, so it must be no earlier.
@@ -252,11 +300,18 @@ struct Merged {
   Address call_site = 0;
 };
 
-using NoteTypes = List<Enter, Leave, Compute, ReadClock, Collect, ListMembers, Merged>;
-using CommandTypes = boost::mp11::mp_push_back<NoteTypes, Send, Receive, CollectiveCall, Expose, Access, UseStorage,
-                                               DescribeGpus, DeviceAllocate, DeviceRelease, DeviceWork, Cancel, Wait,
-                                               Test, Probe, Split, Duplicate, Twin, Create, CreateAmong, Assume,
-                                               SetName, Free, Sleep, Synchronize, Initialize, Finalize, Fail, End>;
+// And of a long burst among them.
+struct LongBurst {
+  compute::Burst burst;
+};
+
+using NoteTypes = List<Enter, LongBurst, Accessed, Measured, Looped, LocalWork, Control, Loading, UsedInput, Leave,
+                       Compute, ReadClock, Collect, ListMembers, Merged>;
+using CommandTypes =
+    boost::mp11::mp_push_back<NoteTypes, Send, Receive, CollectiveCall, Expose, Conceal, Access, UseStorage,
+                              DescribeGpus, DeviceAllocate, DeviceRelease, DeviceWork, Cancel, Wait, Test, Probe, Split,
+                              Duplicate, Twin, Create, CreateAmong, Assume, SetName, Free, Sleep, Synchronize,
+                              Initialize, Finalize, Fail, End>;
 using Command = Record<CommandTypes>;
 using Commands = Records<CommandTypes>;
 

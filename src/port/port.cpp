@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "compute/loop_state.hpp"
 #include "compute/meter.hpp"
 
 namespace mpiemu::port {
@@ -13,14 +14,16 @@ namespace {
 // A rank may make any number of local calls without waiting. From this size on, the simulator merges their notes.
 constexpr std::size_t full_batch = 7 << 10;
 // More than this between two readings of the clock is work, which only the compute model can time.
-constexpr double idle_turn_picoseconds = 10e6;
+constexpr double idle_turn_picoseconds = compute::long_burst_picoseconds;
+// No file can be written and seen again sooner.
+constexpr double unnoticed_picoseconds = 20e6;
 
 }  // namespace
 
 Port::Port(Link& link, Replies first) : link_(&link), identity_(*first.begin().as<Identity>()) {
   const std::span<const char> name = first.begin().items<Identity>();
   node_name_.assign(name.begin(), name.end());
-  if (identity_.bursts != BurstSource::meter) return;
+  if (identity_.bursts == BurstSource::none) return;
   meter_ = &compute::Meter::of_this_process();
   meter_->start();
 }
@@ -28,10 +31,15 @@ Port::Port(Link& link, Replies first) : link_(&link), identity_(*first.begin().a
 void Port::enter(FunctionId function, const void* caller) {
   if (function != FunctionId::none) thread_.store(__builtin_thread_pointer(), std::memory_order_relaxed);
   if (depth_++ > 0) return;
-  const compute::Burst burst = meter_ != nullptr ? meter_->stop(identity_.cores) : compute::Burst{};
-  if (identity_.bursts != BurstSource::none) add_to_clock(burst);
+  double host_picoseconds = 0;
+  if (meter_ != nullptr) {
+    host_picoseconds = meter_->stop();
+    if (host_picoseconds < 0 || attends_) [[unlikely]]
+      host_picoseconds = read_meter();
+    if (identity_.bursts != BurstSource::none) add_to_clock(host_picoseconds);
+  }
   if (function != FunctionId::none) function_ = function;
-  batch_.emplace<Enter>(function, burst).before.call_site = reinterpret_cast<Address>(caller);
+  batch_.emplace<Enter>(function, host_picoseconds, reinterpret_cast<Address>(caller));
   if (batch_.size() >= full_batch) [[unlikely]]
     hand_over(Reply::type_of<Clock>, /*is_partial=*/true);
 }
@@ -40,6 +48,63 @@ void Port::leave() {
   if (--depth_ > 0) return;
   if (identity_.is_traced) batch_.add(Leave{});
   if (meter_ != nullptr) meter_->start();
+}
+
+[[gnu::noinline]] void Port::attend(const Attend& asked) {
+  lists_accesses_ = asked.attention.accesses;
+  asks_for_loop_state_ = asked.asks_for_loop_state;
+  compute::Attention attention = asked.attention;
+  attention.accesses |= asks_for_loop_state_;
+  attends_ = attention.any();
+  compute::Meter& meter = compute::Meter::of_this_process();
+  meter.attend(attention);
+  meter_ = attends_ || identity_.bursts != BurstSource::none ? &meter : nullptr;
+}
+
+[[gnu::noinline]] double Port::read_meter() {
+  compute::Meter::Reading reading = meter_->read(identity_.cores);
+  const compute::Sampler::Sample& sample = reading.sample;
+  if (lists_accesses_) batch_.add(Accessed{}, sample.accesses);
+  if (asks_for_loop_state_) {
+    const auto state = compute::LoopState::of_caller();
+    batch_.add(
+        Looped{state.checksum, compute::has_sampler && (!sample.lists_all || state.is_changed_by(sample.accesses))});
+  }
+  if (identity_.bursts == BurstSource::none) return 0;
+  reading.details.page_faults += static_cast<float>(heap.take_faults());
+  batch_.add(Measured{reading.details}, sample.phases);
+  return reading.host_picoseconds;
+}
+
+void Port::spend(LocalWork work) {
+  if (is_waiting_ || work.bytes == 0) return;
+  batch_.add(work);
+  knows_time_ = false;
+}
+
+double Port::apply(const Reduction& reduction, const void* in, void* inout, Bytes bytes) {
+  const auto code = [&] { port::apply(reduction, in, inout, bytes); };
+  if (identity_.bursts != BurstSource::none) return meter_->time(code);
+  code();
+  return 0;
+}
+
+void Port::publish() {
+  if (identity_.bursts == BurstSource::none || computed_ + meter_->so_far() < unnoticed_picoseconds) return;
+  enter(FunctionId::none, nullptr);
+  ask(Synchronize{});
+  leave();
+}
+
+void Port::mark_loading() {
+  if (identity_.bursts == BurstSource::none) return;
+  enter(FunctionId::none, nullptr);
+  batch_.add(Loading{});
+  leave();
+}
+
+void Port::used_input(UsedInput::Kind kind, std::string_view name) {
+  if (link_->listed_inputs.emplace(kind, name).second) batch_.add(UsedInput{kind}, std::span(name));
 }
 
 void Port::refuse_command() {
@@ -64,10 +129,11 @@ void Port::free(CommunicatorId communicator) {
 }
 
 // A loop that only reads the clock would crawl if it asked each time.
-void Port::add_to_clock(const compute::Burst& burst) {
-  const bool is_idle_turn = idle_clock_reads_ >= free_clock_reads && burst.host_picoseconds < idle_turn_picoseconds;
+void Port::add_to_clock(double host_picoseconds) {
+  computed_ += host_picoseconds;
+  const bool is_idle_turn = idle_clock_reads_ >= free_clock_reads && host_picoseconds < idle_turn_picoseconds;
   knows_time_ = knows_time_ && is_idle_turn && identity_.bursts != BurstSource::saved;
-  if (knows_time_) now_ += from_picoseconds(burst.host_picoseconds * identity_.slowdown);
+  if (knows_time_) now_ += from_picoseconds(host_picoseconds * identity_.slowdown);
 }
 
 Time Port::now() {
@@ -95,7 +161,7 @@ void Port::sleep(Time duration) {
 
 void Port::work(Time duration) {
   if (duration == Time{}) return;
-  batch_.add(Compute{{static_cast<double>(duration.count())}});
+  batch_.add(Compute{static_cast<double>(duration.count())});
   knows_time_ = false;
 }
 
@@ -104,6 +170,7 @@ void Port::fail(int status, std::string_view message) {
   std::fflush(nullptr);
   enter(FunctionId::none, nullptr);
   post(Fail{status}, std::span(message));
+  if (attends_) attend({});
   link_->hand_over(batch_.records());  // the simulator may still read this rank's memory
   std::abort();
 }
@@ -112,6 +179,7 @@ void Port::end(int status) {
   if (is_waiting_) return;  // its host finds it gone
   enter(FunctionId::none, nullptr);
   post(End{status});
+  if (attends_) attend({});
   link_->hand_over_last(batch_.records());
 }
 

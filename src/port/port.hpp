@@ -4,9 +4,11 @@
 #include <atomic>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
+#include "compute/page_faults.hpp"
 #include "port/commands.hpp"
 
 namespace mpiemu::compute {
@@ -38,6 +40,7 @@ class Link {
 
   // The communicators whose members had to be listed, so that the ranks of a process share each list.
   std::map<CommunicatorId, Group> listed_groups;
+  std::set<std::pair<UsedInput::Kind, std::string>> listed_inputs;
 
  protected:
   ~Link() = default;
@@ -50,6 +53,7 @@ class Port {
   // Whatever the MPI library and the CUDA runtime keep for this rank.
   void* library_state = nullptr;
   void* device_state = nullptr;
+  compute::HeapModel heap;
 
   // The rank's code starts now, with the simulator's first replies.
   Port(Link& link, Replies first);
@@ -114,6 +118,17 @@ class Port {
   }
   void free(CommunicatorId communicator);
 
+  // Local calls.
+  void spend(LocalWork work);
+  void control(int level) { batch_.add(Control{level}); }
+  // For the host, while the rank waits. Returns the picoseconds of a user's function, if compute is measured.
+  double apply(const Reduction& reduction, const void* in, void* inout, Bytes bytes);
+
+  // These are for the program's own code. The first waits for its compute, before it does what other ranks can see.
+  void publish();
+  void mark_loading();
+  void used_input(UsedInput::Kind kind, std::string_view name);
+
   // These may be called outside MPI too.
   Time now();
   void sleep(Time duration);
@@ -136,6 +151,8 @@ class Port {
 
   // After a switch of stacks every return is mispredicted, so this and ask() are no calls of their own.
   [[gnu::always_inline]] Reply hand_over(std::size_t answer_type, bool is_partial = false) {
+    if (attends_) [[unlikely]]
+      attend({});
     is_waiting_ = true;
     ++depth_;
     const Replies replies = link_->hand_over({batch_.records().bytes(), is_partial});
@@ -151,12 +168,17 @@ class Port {
         now_ = clock->now;
         has_commands_ = false;
         knows_time_ = true;
+        computed_ = 0;
+      } else if (const auto* const asked = reply.as<Attend>()) [[unlikely]] {
+        attend(*asked);
       }
     }
     return answer;
   }
 
-  void add_to_clock(const compute::Burst& burst);
+  void attend(const Attend& asked);
+  double read_meter();
+  void add_to_clock(double host_picoseconds);
   RequestId new_request() {
     if (free_requests_.empty()) {
       free_requests_.push_back(static_cast<RequestId>(requests_.size()));
@@ -171,13 +193,17 @@ class Port {
   [[noreturn]] void refuse_command();
 
   Link* link_;
-  compute::Meter* meter_ = nullptr;  // if compute is measured
+  compute::Meter* meter_ = nullptr;  // if compute is measured, or the simulator attends
   FunctionId function_ = FunctionId::none;
   int depth_ = 0;
   int idle_clock_reads_ = 0;   // since the last command
   bool is_waiting_ = false;    // so any call comes from a reduction of the rank's own
   bool has_commands_ = false;  // whose outcome the rank has yet to hear
   bool knows_time_ = true;     // apart from those
+  bool attends_ = false;
+  bool asks_for_loop_state_ = false;
+  bool lists_accesses_ = false;
+  double computed_ = 0;  // the host's picoseconds since the rank last heard the time
   Time now_{};
   std::atomic<const void*> thread_ = __builtin_thread_pointer();
   Batch<CommandTypes> batch_;

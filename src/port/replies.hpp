@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/units.hpp"
+#include "compute/sampler/sampler.hpp"
 #include "port/batch.hpp"
 
 // All that the simulator tells a rank.
@@ -34,7 +35,14 @@ struct Identity {
   int cores = 1;        // its share of the node's
   double slowdown = 1;  // see compute::Model
   BurstSource bursts = BurstSource::none;
-  bool is_traced = false;  // the simulator wants to hear of Leave and Collect
+  bool is_traced = false;     // the simulator wants to hear of Leave and Collect
+  bool lists_inputs = false;  // and of UsedInput
+};
+
+// For the turn that begins.
+struct Attend {
+  compute::Attention attention;
+  bool asks_for_loop_state = false;
 };
 
 // The rank's time, with all the compute that it has reported.
@@ -72,7 +80,7 @@ struct Members {
   using Item = int;
 };
 
-using ReplyTypes = List<Identity, Clock, Completed, Tested, Probed, Made, Members>;
+using ReplyTypes = List<Identity, Attend, Clock, Completed, Tested, Probed, Made, Members>;
 using Reply = Record<ReplyTypes>;
 using Replies = Records<ReplyTypes>;
 

@@ -24,6 +24,10 @@ OrderedJson object(const observe::Result::Algorithm& use) {
   return {{"collective", use.collective}, {"algorithm", use.algorithm}, {"calls", use.calls}};
 }
 
+OrderedJson object(const observe::Result::Region& region) {
+  return {{"level", region.level}, {"seconds", to_seconds(region.time)}, {"entries", region.entries}};
+}
+
 template <typename Item>
 OrderedJson array(const std::vector<Item>& items) {
   OrderedJson list = OrderedJson::array();
@@ -58,6 +62,17 @@ std::string json(const observe::Result& result) {
       {"settings", result.settings},
       {"notes", result.notes},
   };
+  if (result.range)
+    document["predicted_seconds_range"] = {to_seconds(result.range->front()), to_seconds(result.range->back())};
+  if (result.stages) {
+    document["startup_seconds"] = to_seconds(result.stages->startup);
+    document["main_seconds"] = to_seconds(result.stages->main);
+    document["shutdown_seconds"] = to_seconds(result.stages->shutdown);
+    document["regions"] = array(result.regions);
+    document["host_uncertainty"] = result.uncertainty;
+    document["calibrated"] = result.calibrated;
+    document["guessed"] = result.guessed;
+  }
   if (!result.isolation.empty()) document["isolation"] = result.isolation;
   if (result.details) {
     for (std::size_t at = 0; at < observe::Details::part_names.size(); ++at) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <sstream>
 
 #include "platform/quantity.hpp"
@@ -25,6 +26,8 @@ std::string counted(Count count, std::string_view noun) {
   return fmt::format("{} {}{}", with_separators(count), noun, count == 1 ? "" : "s");
 }
 
+std::string rounded(Time time, const observe::Result& result) { return format_time(time, result.uncertainty); }
+
 // Of the mean rank's lifetime.
 std::string share(Time part, const observe::Result& result) {
   const Time whole = result.compute + result.mpi + result.sleep;
@@ -43,10 +46,42 @@ std::string hosting(const observe::Result& result) {
 
 std::string mean_rank(const observe::Result& result) {
   const auto part = [&](std::string_view name, Time time) {
-    return fmt::format("{} {} ({})", name, format_time(time), share(time, result));
+    return fmt::format("{} {} ({})", name, rounded(time, result), share(time, result));
   };
   return part("compute", result.compute) + ", " + part("MPI", result.mpi) +
          (result.sleep > Time{} ? ", " + part("sleep", result.sleep) : "");
+}
+
+std::string range(const observe::Result& result) {
+  if (!result.range) return "";
+  return fmt::format("{} to {}, over {}", rounded(result.range->front(), result), rounded(result.range->back(), result),
+                     counted(result.repeats, "run"));
+}
+
+std::string stages(const observe::Result& result) {
+  std::string text;
+  if (const auto& all = result.stages; all && all->main < result.predicted) {
+    text = fmt::format("start-up {}, main part {}, shutdown {}\n", rounded(all->startup, result),
+                       rounded(all->main, result), rounded(all->shutdown, result));
+  }
+  for (const observe::Result::Region& region : result.regions) {
+    text += fmt::format("MPI_Pcontrol({}) {}, entered {}\n", region.level, rounded(region.time, result),
+                        counted(region.entries, "time"));
+  }
+  return text;
+}
+
+std::string inputs(const observe::Result& result) {
+  const auto list = [](std::string_view label, const std::vector<std::string>& names) {
+    static const std::map<std::string, std::string> meanings = {{"cores", "the cores' speed"},
+                                                                {"memory", "memory bandwidth"},
+                                                                {"node", "messages in a node"},
+                                                                {"network", "the network"}};
+    std::string text;
+    for (const std::string& name : names) text += (text.empty() ? std::string(label) : ", ") + meanings.at(name);
+    return text.empty() ? text : text + '\n';
+  };
+  return list("calibrated: ", result.calibrated) + list("guessed: ", result.guessed);
 }
 
 std::string costliest_calls(const observe::Result& result) {
@@ -55,7 +90,7 @@ std::string costliest_calls(const observe::Result& result) {
   for (const auto& function : result.functions) {
     if (function.time == Time{} || shown++ == most_calls_shown) break;
     table.add(
-        {function.name, format_time(function.time), share(function.time, result), counted(function.calls, "call")});
+        {function.name, rounded(function.time, result), share(function.time, result), counted(function.calls, "call")});
   }
   return table.text();
 }
@@ -91,12 +126,13 @@ std::string section(std::string_view label, const std::string& body) {
 }
 
 std::string summary(const observe::Result& result) {
-  return fmt::format("mpiemu: predicted time {} for {} on {}\n", format_time(result.predicted),
+  return fmt::format("mpiemu: predicted time {} for {} on {}\n", rounded(result.predicted, result),
                      counted(result.ranks, "rank"), counted(result.nodes, "node")) +
-         section("model", model(result)) + section("ranks", hosting(result)) + section("mean rank", mean_rank(result)) +
-         section("costliest", costliest_calls(result)) + section("messages", messages(result)) +
-         section("algorithms", algorithms(result)) + section("settings", one_per_line(result.settings)) +
-         section("notes", one_per_line(result.notes));
+         section("range", range(result)) + section("model", model(result)) + section("inputs", inputs(result)) +
+         section("ranks", hosting(result)) + section("stages", stages(result)) +
+         section("mean rank", mean_rank(result)) + section("costliest", costliest_calls(result)) +
+         section("messages", messages(result)) + section("algorithms", algorithms(result)) +
+         section("settings", one_per_line(result.settings)) + section("notes", one_per_line(result.notes));
 }
 
 }  // namespace mpiemu::report

@@ -48,7 +48,8 @@ class alignas(64) Client final : public transport::Owner {
   Count completions = 0;
   transport::Processor& processor;
   const int rank;
-  bool wakes_for_any = false;                    // and not only for the awaited
+  bool wakes_for_any = false;  // and not only for the awaited
+  bool has_windows = false;
   const ApiFunction* function = nullptr;         // that it is in
   const CollectiveExecutor* creation = nullptr;  // while it makes a communicator
 

@@ -68,6 +68,9 @@ class Cluster final : engine::Event {
   Communicators communicators;
   std::vector<int> ranks_on_node;
 
+  // What a function of the program's takes that ran for so many of the host's picoseconds; unset without compute.
+  std::function<Time(int rank, Address function, double host_picoseconds)> time_of_callback;
+
   std::optional<Failure> failure;
   std::map<std::string, std::string> notes;  // one on each subject
 

@@ -63,16 +63,31 @@ class Access final : public Recycled, transport::Owner, engine::Event {
 
   // An operation that has overtaken others of its origin waits for them.
   void fire() override {
-    has_arrived_ = true;
+    is_ready_ = true;
     const std::shared_ptr<Communicator> kept = window_;
     auto& under_way = part_->under_way;
     const auto queue = under_way.find(origin_);
-    while (!queue->second.empty() && queue->second.front()->has_arrived_) {
+    while (!queue->second.empty() && queue->second.front()->is_ready_) {
       Access& next = *queue->second.front();
+      if (next.meets_a_pending_store()) {
+        next.is_ready_ = false;
+        return part_->watched->waiting.push_back(&next);
+      }
       queue->second.pop_front();
       next.take_effect();
     }
     if (queue->second.empty()) under_way.erase(queue);
+  }
+
+  Bytes place_in_watched(const port::Segment& segment) const {
+    const port::Expose& memory = part_->memory;
+    return static_cast<Bytes>(address_of(segment) - (memory.shared_base != 0 ? memory.shared_base : memory.base));
+  }
+
+  bool meets_a_pending_store() const {
+    return part_->watched && std::ranges::any_of(segments_, [this](const port::Segment& segment) {
+             return part_->watched->is_pending(place_in_watched(segment), segment.size, origin_);
+           });
   }
 
   void take_effect() {
@@ -122,8 +137,10 @@ class Access final : public Recycled, transport::Owner, engine::Event {
     } else if (asked_.kind == Kind::swap_if_equal) {
       if (std::memcmp(before.data(), after + asked_.bytes, asked_.bytes) != 0) after = nullptr;
     }
-    for (auto segment = segments_.begin(); after != nullptr && segment != segments_.end(); after += segment++->size)
+    for (auto segment = segments_.begin(); after != nullptr && segment != segments_.end(); after += segment++->size) {
       cluster_->host.write(target_, address_of(*segment), after, segment->size);
+      if (part_->watched) std::copy_n(after, segment->size, part_->watched->seen.begin() + place_in_watched(*segment));
+    }
     data_ = std::move(before);
   }
 
@@ -141,13 +158,16 @@ class Access final : public Recycled, transport::Owner, engine::Event {
   int target_;
   Client* client_;
   int open_ = 0;  // sends and receives
-  bool has_arrived_ = false;
+  bool is_ready_ = false;
 };
 
 void OneSided::handle(Client& client, const port::Expose& memory) {
   Communicator& on = *cluster_->communicators.find(memory.window, client.rank);
   on.window.resize(on.group.size());
-  on.window[*on.group.rank_of(client.rank)].memory = memory;
+  WindowPart& part = on.window[*on.group.rank_of(client.rank)];
+  part.memory = memory;
+  client.has_windows = true;
+  stores_.watch(client, on, part);
   client.complete(memory.request);
 }
 
@@ -159,6 +179,9 @@ void OneSided::handle(Client& client, const port::Access& access, std::span<cons
     return first < 0 || first > memory.size - segment.size;
   };
   if (std::ranges::any_of(segments, reaches_outside)) return client.complete(access.request, {.out_of_range = true});
+  const bool locks =
+      access.kind == port::Access::Kind::lock_shared || access.kind == port::Access::Kind::lock_exclusive;
+  if (locks && memory.size > 0 && !window->window[access.target].watched) stores_.admit();
   client.requests[access.request].kind = Client::Request::Kind::access;
   client.requests[access.request].envelope = {access.window, access.target};
   (new Access(*cluster_, window, client, access, segments))->start();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "services/client.hpp"
+#include "services/pending_stores.hpp"
 
 namespace mpiemu::services {
 
@@ -8,13 +8,17 @@ namespace mpiemu::services {
 // it, so the target need not be inside MPI.
 class OneSided {
  public:
-  explicit OneSided(Cluster& cluster) : cluster_(&cluster) {}
+  explicit OneSided(Cluster& cluster) : cluster_(&cluster), stores_(cluster) {}
+
+  PendingStores& stores() { return stores_; }
 
   void handle(Client& client, const port::Expose& memory);
+  void handle(Client& client, const port::Conceal& conceal) { stores_.handle(client, conceal); }
   void handle(Client& client, const port::Access& access, std::span<const port::Segment> segments);
 
  private:
   Cluster* cluster_;
+  PendingStores stores_;
 };
 
 }  // namespace mpiemu::services

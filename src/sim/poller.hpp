@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "engine/routine.hpp"
 #include "services/client.hpp"
 
@@ -8,15 +10,20 @@ namespace mpiemu::sim {
 // The polls that the ranks of a run have missed together.
 struct Polls {
   Count misses = 0;
-  Count futile_misses = 0;  // in a row, while nothing else in the job could happen
-  std::size_t timers = 0;   // events in the queue that only end a poll
-  bool were_fast_forwarded = false;
-  bool are_hopeless = false;  // the job can only spin for ever
+  Count futile_misses = 0;           // in a row, while nothing else in the job could happen
+  std::size_t timers = 0;            // events in the queue that only end a poll
+  bool are_exact = false;            // for loops that count their turns, however long that takes
+  bool were_fast_forwarded = false;  // of such loops
+  std::set<Address> counting_calls;  // the polls that such loops have been found at
+  bool are_hopeless = false;         // the job can only spin for ever
 };
 
 // One rank's tests and probes. One that finds nothing lasts the platform's poll_overhead, until the rank is plainly
 // spinning and the run has spent enough host time on that. Then a poll stands for many, and lasts a share of the spin
 // so far. Anything that arrives ends it at once, so a loop that waits for a message loses no time.
+//
+// A loop that counts its turns might end by itself, and so keeps them all. Only in a run of a hundred million polls is
+// it fast-forwarded too, and if it then does end by itself the run fails.
 class Poller final : engine::Event {
  public:
   Poller(Polls& all, services::Cluster& cluster, services::Client& client)
@@ -25,7 +32,7 @@ class Poller final : engine::Event {
   // A poll is a wait with a deadline, so a loop of them ends exactly when a wait would.
   template <typename Condition>
   engine::Routine poll(Condition is_found) {
-    if (is_found()) co_return stop_spinning();
+    if (is_found()) co_return succeed();
     transport::Processor& processor = client_->processor;
     const Count activity_before = activity();
     const Time deadline = begin_poll();
@@ -38,7 +45,7 @@ class Poller final : engine::Event {
       found = is_found();
     }
     client_->wakes_for_any = false;
-    found || activity() != activity_before ? stop_spinning() : count_miss();
+    found ? succeed() : activity() != activity_before ? stop_spinning() : count_miss();
   }
 
   // As the processor's, but a job in which ranks only do this and poll still counts as idle.
@@ -50,10 +57,35 @@ class Poller final : engine::Event {
   // What the rank does between its polls.
   void computed(Time compute) { last_compute_ = compute; }
   void read_clock() { reads_clock_ = true; }
-  void stop_spinning() { misses_ = 0; }
-  void started_operation() { misses_ = all_->futile_misses = 0; }
+  void called(Address call_site) { call_site_ = call_site; }
+  void stop_spinning() {
+    misses_ = 0;
+    loop_ = Loop::unknown;
+  }
+  // It does something else.
+  void leave_loop() {
+    if (has_skipped_turns_) [[unlikely]]
+      refuse_skipped_turns();
+    stop_spinning();
+  }
+  void started_operation() {
+    all_->futile_misses = 0;
+    leave_loop();
+  }
+
+  // Whether the rank is to say what state each turn leaves its program in.
+  bool inspects_loop() const { return loop_ == Loop::inspected; }
+  void looped(const port::Looped& state);
 
  private:
+  enum class Loop : std::uint8_t { unknown, inspected, waits, counts };
+
+  void succeed() {
+    has_skipped_turns_ = false;
+    stop_spinning();
+  }
+  bool may_skip_turns();
+  void refuse_skipped_turns();
   // Returns its deadline.
   Time begin_poll();
   void count_miss();
@@ -70,6 +102,10 @@ class Poller final : engine::Event {
   Count misses_ = 0;  // in a row
   Time last_compute_{};
   bool reads_clock_ = false;
+  bool has_skipped_turns_ = false;  // of a loop that counts them, and only a success could end
+  Loop loop_ = Loop::unknown;
+  Address call_site_ = 0;
+  std::vector<std::uint64_t> states_;  // of an inspected loop
   Time spin_start_{};
   Time spin_compute_{};
   Time timer_ = Time::min();

@@ -11,6 +11,9 @@ using observe::Observer;
 // How far a rank's clock may be ahead of the simulation's. Ranks print in the order of their times to within this.
 constexpr Time longest_lead = 1us;
 
+// A longer pause between two libraries or modules is the program's work.
+constexpr Time longest_loading = 250ms;
+
 bool is_poll(port::Command command) {
   const auto* const probe = command.as<port::Probe>();
   return probe != nullptr ? probe->mode == port::WaitMode::poll : command.is_any_of<port::Test>();
@@ -19,29 +22,41 @@ bool is_poll(port::Command command) {
 }  // namespace
 
 RankDriver::RankDriver(Run& run, int rank)
-    : client_(run.cluster, rank), run_(&run), cluster_(&run.cluster), poller_(run.polls, run.cluster, client_) {
+    : client_(run.cluster, rank),
+      run_(&run),
+      cluster_(&run.cluster),
+      bursts_{rank},
+      poller_(run.polls, run.cluster, client_) {
   const int node = cluster_->machine.ranks[rank].node;
   const std::string node_name = cluster_->platform().node_name(node);
   client_.replies.add(port::Identity{.rank = rank,
                                      .size = cluster_->size(),
                                      .node = node,
                                      .cores = cluster_->machine.cores_per_rank(rank),
-                                     .slowdown = run.compute->slowdown(rank),
-                                     .bursts = run.bursts,
-                                     .is_traced = cluster_->observers.follow_ports()},
+                                     .slowdown = run.computer.slowdown(rank),
+                                     .bursts = run.computer.source(),
+                                     .is_traced = cluster_->observers.follow_ports(),
+                                     .lists_inputs = run.computer.lists_inputs()},
                       std::span(node_name));
   processor().run(routine_.handle());
 }
 
 engine::Routine RankDriver::drive() {
   for (;;) {
-    for (const port::Command command : run_code()) {
+    const port::Commands commands = run_code();
+    if (run_->services.stores().watches(client_.rank)) [[unlikely]]
+      find_stores(commands);
+    for (const port::Command command : commands) {
       if (port::is_note(command)) {
+        if (takes_time(command)) [[unlikely]]
+          co_await pass_time(command);
         take_note(command);
         continue;
       }
       command_ = command;
       spend_compute();
+      if (has_pending_stores_ && commands.ends_with(command)) [[unlikely]]
+        co_await let_stores_pass();
       while (must_catch_up(command)) co_await (is_poll(command) ? poller_.catch_up() : processor().catch_up());
       co_await carry_out(command);
       if (!client_.is_satisfied()) co_await processor().progress_until_signalled();
@@ -51,6 +66,8 @@ engine::Routine RankDriver::drive() {
       co_await processor().finish_tasks();
     }
     command_.reset();
+    if (has_pending_stores_) [[unlikely]]
+      co_await let_stores_pass();
     while (lead() > longest_lead) co_await processor().catch_up();
   }
 }
@@ -59,15 +76,28 @@ engine::Routine RankDriver::drive() {
 port::Commands RankDriver::run_code() {
   held_.clear();
   for (;;) {
-    if (held_.size() == 0) client_.replies.emplace<port::Clock>(processor().clock() + compute_);
+    if (held_.size() == 0) client_.replies.emplace<port::Clock>(time_shown());
+    if (stage_ != Stage::unborn) ask_for_attention();
     cluster_->host.start(client_.rank, client_.replies.records());
     const port::Commands commands = cluster_->host.join(client_.rank);
     client_.replies.clear();
+    if (stage_ == Stage::unborn) stage_ = Stage::before_init;
     if (!commands.is_partial() && held_.size() == 0) [[likely]]
       return commands;
     hold(commands);
     if (!commands.is_partial()) return held_.records();
   }
+}
+
+inline void RankDriver::ask_for_attention() {
+  port::Attend attend{.asks_for_loop_state = poller_.inspects_loop()};
+  if (run_->computer.source() == port::BurstSource::meter)
+    attend.attention = run_->computer.bursts().begin_turn(bursts_);
+  const services::PendingStores& stores = run_->services.stores();
+  attend.attention.accesses =
+      stores.watches(client_.rank) && stores.could_read(client_.rank) && run_->computer.may_sample();
+  if (attend.attention.any() || attend.asks_for_loop_state) [[unlikely]]
+    client_.replies.add(attend);
 }
 
 // Keeps commands for later. Of the local calls between them only the time is kept, so they take no memory.
@@ -77,20 +107,109 @@ port::Commands RankDriver::run_code() {
     if (merged.enters || merged.compute > Time{}) held_.add(std::exchange(merged, {}));
   };
   for (const port::Command command : commands) {
-    if (held_.size() == 0 && port::is_note(command)) {
-      take_note(command);
-    } else if (const auto* const enter = command.as<port::Enter>()) {
+    const bool is_due = held_.size() == 0 && !merged.enters;
+    if (const auto* const enter = command.as<port::Enter>()) {
+      if (time_burst(*enter, is_due ? compute_ : merged.compute)) {
+        keep_merged();
+        held_.add(port::LongBurst{long_burst_});
+      } else if (is_due) {
+        take_note(command);
+        continue;
+      }
       if (merged.enters) tell_entered(function_with(merged.function), merged.call_site);
-      merged = {merged.compute + time_before(function_with(enter->function), enter->before), true, enter->function,
-                enter->before.call_site};
+      merged = {merged.compute, true, enter->function, enter->call_site};
+    } else if (command.is_any_of<port::Measured, port::UsedInput>() ||
+               (is_due && port::is_note(command) && !command.is_any_of<port::Accessed>())) {
+      take_note(command);
     } else if (const auto* const compute = command.as<port::Compute>()) {
-      merged.compute += time_of(compute->burst);
+      merged.compute += run_->computer.duration(client_.rank, {compute->host_picoseconds});
+    } else if (const auto* const work = command.as<port::LocalWork>(); work != nullptr && merged.enters) {
+      merged.compute += time_of(*work, function_with(merged.function));
     } else if (!merged.enters || !command.is_any_of<port::Leave>()) {
       keep_merged();
       command.visit([this](const auto& what, auto... items) { held_.add(what, items...); });
     }
   }
   keep_merged();
+}
+
+// Counts the call too. A long burst is put in hand, and then it returns true.
+inline bool RankDriver::time_burst(const port::Enter& enter, Time& short_bursts) {
+  const ApiFunction* const function = function_with(enter.function);
+  if (function != nullptr) run_->profile.add_call(*function);
+  Computer& computer = run_->computer;
+  if (computer.source() == port::BurstSource::none) return false;
+  const compute::Burst burst = computer.bursts().settle(bursts_, function, enter.call_site, enter.host_picoseconds);
+  if (burst.host_picoseconds < compute::long_burst_picoseconds * computer.bursts().scale() && burst.page_faults == 0)
+      [[likely]] {
+    short_bursts += computer.duration(client_.rank, burst);
+    return false;
+  }
+  long_burst_ = burst;
+  return true;
+}
+
+// It passes with the compute, but counts as the call's.
+Time RankDriver::time_of(const port::LocalWork& work, const ApiFunction* function) const {
+  using enum port::LocalWork::Kind;
+  const platform::Node& node = cluster_->platform().node;
+  const Time time = work.bytes / (work.kind == copy   ? node.copy_rate
+                                  : work.kind == pack ? node.pack_rate
+                                                      : node.reduce_rate);
+  run_->profile.add(function, time);
+  run_->profile.add_compute(-time);
+  return time;
+}
+
+[[gnu::flatten]] inline bool RankDriver::takes_time(port::Command note) {
+  if (const auto* const enter = note.as<port::Enter>()) return time_burst(*enter, compute_);
+  if (const auto* const held = note.as<port::LongBurst>()) long_burst_ = held->burst;
+  return note.is_any_of<port::LongBurst, port::Accessed>();
+}
+
+engine::Routine RankDriver::pass_time(port::Command note) {
+  if (note.is_any_of<port::Accessed>()) co_return co_await await_stores(note.items<port::Accessed>());
+  command_.reset();
+  spend_compute();
+  close_span();
+  poller_.stop_spinning();
+  co_await run_->computer.work(processor(), bursts_, long_burst_);
+  count_compute();
+}
+
+void RankDriver::find_stores(port::Commands commands) {
+  Time computed{};
+  Address call_site = 0;
+  for (const port::Command command : commands) {
+    if (const auto* const enter = command.as<port::Enter>()) {
+      computed += from_picoseconds(enter->host_picoseconds);
+      call_site = enter->call_site;
+    } else if (const auto* const held = command.as<port::LongBurst>()) {
+      computed += from_picoseconds(held->burst.host_picoseconds);
+    }
+  }
+  turn_ = run_->services.stores().ran(client_.rank, call_site, computed);
+  has_pending_stores_ = true;
+}
+
+engine::Routine RankDriver::await_stores(std::span<const compute::Access> accesses) {
+  struct Alarm final : engine::Event {
+    explicit Alarm(transport::Processor& waiting) : processor(&waiting) {}
+    void fire() override { std::exchange(processor, nullptr)->wake(); }
+    transport::Processor* processor;
+  };
+  while (services::WatchedMemory* const memory = run_->services.stores().find_read(client_.rank, turn_, accesses)) {
+    Alarm alarm(processor());
+    memory->waiting.push_back(&alarm);
+    while (alarm.processor != nullptr) co_await processor().idle();
+  }
+}
+
+engine::Routine RankDriver::let_stores_pass() {
+  spend_compute();
+  while (lead() > longest_lead) co_await processor().catch_up();
+  has_pending_stores_ = false;
+  run_->services.stores().passed(client_.rank);
 }
 
 [[gnu::flatten]] void RankDriver::spend_compute() {
@@ -100,7 +219,11 @@ port::Commands RankDriver::run_code() {
   span_call_ = call_;
   if (compute == Time{}) return;
   processor().spend(compute);
-  run_->profile.add_compute(compute);
+  count_compute();
+}
+
+inline void RankDriver::count_compute() {
+  run_->profile.add_compute(processor().clock() - span_start_);
   cluster_->observers.tell(&Observer::spent, client_.rank, observe::Call{}, span_start_, processor().clock());
   span_start_ = processor().clock();
 }
@@ -122,11 +245,11 @@ inline bool RankDriver::must_catch_up(port::Command command) const {
 
 inline void RankDriver::announce(port::Command command) {
   if (cluster_->observers.follow_ports()) [[unlikely]]
-    cluster_->observers.tell(&observe::PortObserver::commanded, client_.rank, command, processor().clock() + compute_);
+    cluster_->observers.tell(&observe::PortObserver::commanded, client_.rank, command, time_shown());
 }
 
 void RankDriver::take_note(port::Command note) {
-  note.visit<port::NoteTypes>([this](const auto& what) { handle(what); });
+  note.visit<port::NoteTypes>([this](const auto& what, auto... items) { handle(what, items...); });
   announce(note);
 }
 
@@ -138,6 +261,7 @@ engine::Routine RankDriver::carry_out(port::Command command) {
           if constexpr (port::Operation<Command>) {
             client_.open(what.request);
             poller_.started_operation();
+            has_communicated_ = true;
           }
           if constexpr (std::is_void_v<decltype(handle(what, items...))>) {
             handle(what, items...);
@@ -154,38 +278,28 @@ engine::Routine RankDriver::carry_out(port::Command command) {
   }
 }
 
-inline Time RankDriver::time_of(const compute::Burst& burst) const {
-  return burst.host_picoseconds > 0 ? run_->compute->duration(client_.rank, burst) : Time{};
-}
-
-// Counts the call too.
-inline Time RankDriver::time_before(const ApiFunction* function, compute::Burst burst) {
-  if (function != nullptr) run_->profile.add_call(*function);
-  if (run_->bursts == port::BurstSource::saved) {
-    burst.host_picoseconds = run_->saved->take(client_.rank, function);
-  } else if (run_->saved) {
-    run_->saved->add(client_.rank, function, burst.host_picoseconds);
-  }
-  return time_of(burst);
-}
-
 inline observe::Call RankDriver::tell_entered(const ApiFunction* function, Address call_site) {
   const observe::Call call{function, run_->keeps_call_sites ? call_site : 0};
   if (function != nullptr && !cluster_->observers.empty()) [[unlikely]]
-    cluster_->observers.tell(&Observer::entered, client_.rank, observe::Call(call), processor().clock() + compute_);
+    cluster_->observers.tell(&Observer::entered, client_.rank, observe::Call(call), time_shown());
   return call;
 }
 
 inline void RankDriver::enter_call(const ApiFunction* function, Address call_site) {
   client_.function = function;
+  poller_.called(call_site);
   if (function != nullptr) latest_function_ = function;
   call_ = tell_entered(function, call_site);
 }
 
-[[gnu::flatten]] void RankDriver::handle(const port::Enter& enter) {
-  const ApiFunction* const function = function_with(enter.function);
-  compute_ += time_before(function, enter.before);
-  enter_call(function, enter.before.call_site);
+void RankDriver::handle(const port::Initialize& /*initialize*/) {
+  stage_ = Stage::running;
+  run_->stages.started(last_loading_ = processor().clock());
+}
+
+void RankDriver::handle(const port::Loading& /*loading*/) {
+  if (stage_ == Stage::running && !has_communicated_ && time_shown() - last_loading_ < longest_loading)
+    run_->stages.started(last_loading_ = time_shown());
 }
 
 void RankDriver::handle(const port::Merged& merged) {
@@ -200,7 +314,7 @@ void RankDriver::handle(const port::ReadClock& read) {
 
 void RankDriver::handle(const port::Wait& wait, std::span<const port::RequestId> requests) {
   client_.await(requests, wait.need);
-  poller_.stop_spinning();
+  poller_.leave_loop();
 }
 
 engine::Routine RankDriver::handle(const port::Test& test, std::span<const port::RequestId> requests) {
@@ -223,12 +337,15 @@ engine::Routine RankDriver::handle(const port::Probe& probe) {
 }
 
 void RankDriver::handle(const port::Sleep& sleep) {
+  if (sleep.duration > Time::max() - processor().clock()) engine::EventQueue::refuse_time();
   processor().spend(sleep.duration);
   poller_.stop_spinning();
 }
 
 void RankDriver::reach_the_end() {
   if (std::exchange(stage_, Stage::finalizing) == Stage::finalizing) return;
+  poller_.leave_loop();
+  run_->stages.finished(client_.rank, processor().clock());
   cluster_->observers.tell(&Observer::finished, client_.rank, processor().clock());
   if (--run_->unfinished > 0) return;
   for (int rank = 0; rank < cluster_->size(); ++rank) cluster_->transport.processor(rank).wake();

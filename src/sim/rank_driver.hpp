@@ -1,11 +1,11 @@
 #pragma once
 
-#include "compute/model.hpp"
-#include "compute/saved_bursts.hpp"
 #include "services/services.hpp"
+#include "sim/computer.hpp"
 #include "sim/deadlock.hpp"
 #include "sim/poller.hpp"
 #include "sim/profile.hpp"
+#include "sim/stages.hpp"
 
 namespace mpiemu::sim {
 
@@ -13,11 +13,10 @@ namespace mpiemu::sim {
 struct Run {
   services::Cluster& cluster;
   services::Services services{cluster};
-  std::unique_ptr<compute::Model> compute;
-  port::BurstSource bursts = port::BurstSource::none;
-  std::optional<compute::SavedBursts> saved;  // read if they are the source, and otherwise written
+  Computer computer;
   bool keeps_call_sites = false;
   Profile profile;
+  Stages stages;
   Polls polls;
   int unfinished = cluster.size();  // ranks that have neither reached MPI_Finalize nor ended
   int exit_status = 0;
@@ -35,17 +34,25 @@ class RankDriver {
   Blockage blockage() const;
 
  private:
-  enum class Stage : std::uint8_t { before_init, running, finalizing, ended, failed };
+  enum class Stage : std::uint8_t { unborn, before_init, running, finalizing, ended, failed };
 
   engine::Routine drive();
   [[gnu::always_inline]] inline port::Commands run_code();
   void hold(port::Commands commands);
-  Time time_before(const ApiFunction* function, compute::Burst burst);
-  Time time_of(const compute::Burst& burst) const;
+  void ask_for_attention();
+  void find_stores(port::Commands commands);
+  bool time_burst(const port::Enter& enter, Time& short_bursts);
+  Time time_of(const port::LocalWork& work, const ApiFunction* function) const;
+  bool takes_time(port::Command note);
+  engine::Routine pass_time(port::Command note);
+  engine::Routine await_stores(std::span<const compute::Access> accesses);
+  engine::Routine let_stores_pass();
+  void count_compute();
   observe::Call tell_entered(const ApiFunction* function, Address call_site);
   void enter_call(const ApiFunction* function, Address call_site);
   void spend_compute();
   void close_span();
+  Time time_shown() const { return processor().clock() + compute_; }
   Time lead() const { return processor().clock() - cluster_->events.now(); }
   bool must_catch_up(port::Command command) const;
   void announce(port::Command command);
@@ -53,8 +60,20 @@ class RankDriver {
   engine::Routine carry_out(port::Command command);
 
   // What no service does.
-  void handle(const port::Enter& enter);
-  void handle(const port::Compute& compute) { compute_ += time_of(compute.burst); }
+  void handle(const port::Enter& enter) { enter_call(function_with(enter.function), enter.call_site); }
+  void handle(const port::LongBurst& /*burst*/) {}
+  void handle(const port::Accessed& /*accessed*/, std::span<const compute::Access> /*accesses*/) {}
+  void handle(const port::Measured& measured, std::span<const compute::Phase> phases) {
+    run_->computer.bursts().hear(measured.details, phases);
+  }
+  void handle(const port::Looped& looped) { poller_.looped(looped); }
+  void handle(const port::LocalWork& work) { compute_ += time_of(work, call_.function); }
+  void handle(const port::Control& control) { run_->stages.control(client_.rank, control.level, time_shown()); }
+  void handle(const port::Loading& loading);
+  void handle(const port::UsedInput& input, std::span<const char> name) { run_->computer.used(input, name); }
+  void handle(const port::Compute& compute) {
+    compute_ += run_->computer.duration(client_.rank, {compute.host_picoseconds});
+  }
   void handle(const port::ReadClock& read);
   void handle(const port::Merged& merged);
   void handle(const port::Leave& /*leave*/) {}
@@ -64,7 +83,7 @@ class RankDriver {
   engine::Routine handle(const port::Probe& probe);
   void handle(const port::Sleep& sleep);
   void handle(const port::Synchronize& /*synchronize*/) {}
-  void handle(const port::Initialize& /*initialize*/) { stage_ = Stage::running; }
+  void handle(const port::Initialize& initialize);
   engine::Routine handle(const port::Finalize& finalize);
   void handle(const port::Fail& failure, std::span<const char> text) {
     fail(failure.status, {text.data(), text.size()});
@@ -82,14 +101,20 @@ class RankDriver {
   services::Client client_;
   Run* run_;
   services::Cluster* cluster_;
-  Stage stage_ = Stage::before_init;
+  Stage stage_ = Stage::unborn;
   std::optional<port::Command> command_;  // the one in hand
   observe::Call call_;                    // that the commands belong to
   const ApiFunction* latest_function_ = nullptr;
   Time compute_{};           // reported, and not yet spent
   observe::Call span_call_;  // which has had the time since `span_start_`
   Time span_start_{};
+  compute::Bursts::Rank bursts_;
   Poller poller_;
+  bool has_communicated_ = false;
+  bool has_pending_stores_ = false;
+  Count turn_ = 0;  // as the pending stores number it
+  Time last_loading_{};
+  compute::Burst long_burst_;             // the one in hand
   port::Batch<port::CommandTypes> held_;  // of a batch that comes in parts
   engine::Routine routine_ = drive();
 };

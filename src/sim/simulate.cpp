@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <deque>
 
-#include "base/files.hpp"
 #include "base/interruption.hpp"
 #include "host/function/function_host.hpp"
 #include "observe/built_in.hpp"
@@ -24,20 +23,6 @@ void add_observers(const Job& job, services::Cluster& cluster) {
   if (!job.trace_folder.empty())
     observers.add(observe::make_recording(job.trace_folder, cluster.machine, cluster.host));
   if (observers.follow_messages()) cluster.transport.set_observer(&observers);
-}
-
-void set_up_compute(const Job& job, Run& run, transport::SettingsReport& report) {
-  const platform::Machine& machine = run.cluster.machine;
-  const compute::ComputeModel& model = compute::find_compute_model(machine.platform.compute.model);
-  transport::Settings settings(machine.platform.compute, model.parameters, job.environment, run.cluster.size(), report);
-  run.compute = model.make(settings, machine);
-  if (!job.compute_file.empty()) {
-    run.bursts = port::BurstSource::saved;
-    run.saved.emplace(job.compute_file, run.cluster.size());
-  } else if (job.measure_compute) {
-    run.bursts = port::BurstSource::meter;
-    if (!job.saved_compute_file.empty()) run.saved.emplace(run.cluster.size());
-  }
 }
 
 void add_models(const Job& job, const Run& run, observe::Result& result) {
@@ -63,6 +48,20 @@ void add_models(const Job& job, const Run& run, observe::Result& result) {
     if (transport::is_protocol_variable(name) && !settings.seen.contains(name))
       result.notes.push_back(name + " has no effect on this platform's protocols");
   }
+}
+
+// Only those that the run rests on.
+void add_inputs(const services::Cluster& cluster, observe::Result& result) {
+  using platform::Input;
+  const auto add = [&](Input input, bool is_used) {
+    if (!is_used) return;
+    const bool is_calibrated = cluster.platform().calibrated.contains(input);
+    (is_calibrated ? result.calibrated : result.guessed).emplace_back(platform::name_of(input));
+  };
+  add(Input::cores, result.compute_mode != "none");
+  add(Input::memory, result.compute_mode != "none");
+  add(Input::node, result.messages > 0 && result.ranks > result.nodes);
+  add(Input::network, result.messages > 0 && result.nodes > 1);
 }
 
 void add_outcome(const Run& run, const std::deque<RankDriver>& drivers, observe::Result& result) {
@@ -108,9 +107,8 @@ void add_notes(const Job& job, Run& run) {
         fmt::format("allocations above {} shared their pages, so the program's numerical results are meaningless",
                     platform::format_bytes(job.fold_size));
   if (run.polls.were_fast_forwarded)
-    notes["spinning"] = "long polling loops were fast-forwarded, so they made fewer calls than they would";
-  if (const Count strays = run.saved ? run.saved->strays() : 0; strays > 0)
-    notes["strays"] = fmt::format("{} calls were not those whose compute times were saved, and got another's", strays);
+    notes["spinning"] =
+        "long polling loops that count their turns were fast-forwarded, and made fewer; --exact-polls makes them all";
 }
 
 }  // namespace
@@ -123,8 +121,9 @@ observe::Result simulate(const Job& job, host::Host& host) {
                              .environment = job.environment,
                              .no_eager = job.no_eager,
                              .folds_memory = job.fold_size > 0});
-  Run run{.cluster = cluster, .keeps_call_sites = job.wants_details && host.is_local()};
-  set_up_compute(job, run, cluster.transport.settings());
+  Run run{.cluster = cluster, .computer = {job, cluster}, .keeps_call_sites = job.wants_details && host.is_local()};
+  run.polls.are_exact = job.exact_polls;
+  if (run.computer.source() != port::BurstSource::none) run.services.stores().enable();
   add_observers(job, cluster);
   std::deque<RankDriver> drivers;
   for (int rank = 0; rank < cluster.size(); ++rank) drivers.emplace_back(run, rank);
@@ -136,17 +135,16 @@ observe::Result simulate(const Job& job, host::Host& host) {
       .selector = cluster.selector,
       .ranks = cluster.size(),
       .nodes = static_cast<int>(std::ssize(cluster.ranks_on_node) - std::ranges::count(cluster.ranks_on_node, 0)),
-      .compute_mode = !job.compute_file.empty() ? "reused"
-                      : job.measure_compute     ? "measured"
-                                                : "none",
       .flow_network = job.network == network::Mode::flow};
   add_notes(job, run);
   run.profile.add_to(result);
   add_models(job, run, result);
   add_outcome(run, drivers, result);
+  if (result.completed) run.stages.add_to(result);
+  run.computer.add_to(result);
+  add_inputs(cluster, result);
   cluster.observers.tell(&observe::Observer::report, result);
-  if (result.completed && run.saved && !job.saved_compute_file.empty())
-    write_file(job.saved_compute_file, run.saved->text());
+  if (result.completed) run.computer.save();
   return result;
 }
 

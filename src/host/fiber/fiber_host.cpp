@@ -132,8 +132,8 @@ void FiberHost::write(int rank, Address address, const std::byte* data, Bytes by
   std::memmove(access(rank, address, bytes), data, bytes);
 }
 
-void FiberHost::combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space,
-                        Address inout, Bytes bytes) {
+double FiberHost::combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space,
+                          Address inout, Bytes bytes) {
   if (reduction.user_function != nullptr) {
     put_in_place(rank);
     running = &ranks_[rank];
@@ -141,9 +141,14 @@ void FiberHost::combine(int rank, const port::Reduction& reduction, Space in_spa
   const auto locate = [&](Space space, Address address) {
     return space == Space::rank ? access(rank, address, bytes) : reinterpret_cast<std::byte*>(address);
   };
-  apply(reduction, locate(in_space, in), locate(inout_space, inout), bytes);
-  if (running != nullptr) hand_in_output();
+  if (running == nullptr) {
+    apply(reduction, locate(in_space, in), locate(inout_space, inout), bytes);
+    return 0;
+  }
+  const double time = running->port->apply(reduction, locate(in_space, in), locate(inout_space, inout), bytes);
+  hand_in_output();
   running = nullptr;
+  return time;
 }
 
 void FiberHost::flush_output() {

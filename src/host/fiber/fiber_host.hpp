@@ -22,8 +22,8 @@ class FiberHost final : public Host {
   port::Commands join(int rank) override { return fibers_->commands(rank); }
   const std::byte* view(int rank, Address address, Bytes bytes) override;
   void write(int rank, Address address, const std::byte* data, Bytes bytes) override;
-  void combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space, Address inout,
-               Bytes bytes) override;
+  double combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space,
+                 Address inout, Bytes bytes) override;
   void flush_output() override;
 
   bool is_private(const void* address) const { return images_->contains(reinterpret_cast<Address>(address)); }

@@ -28,9 +28,10 @@ void FunctionHost::write(int /*rank*/, Address address, const std::byte* data, B
   std::memmove(reinterpret_cast<void*>(address), data, bytes);
 }
 
-void FunctionHost::combine(int /*rank*/, const port::Reduction& reduction, Space /*in_space*/, Address in,
-                           Space /*inout_space*/, Address inout, Bytes bytes) {
+double FunctionHost::combine(int /*rank*/, const port::Reduction& reduction, Space /*in_space*/, Address in,
+                             Space /*inout_space*/, Address inout, Bytes bytes) {
   port::apply(reduction, reinterpret_cast<const void*>(in), reinterpret_cast<void*>(inout), bytes);
+  return 0;
 }
 
 }  // namespace mpiemu::host

@@ -18,8 +18,8 @@ class FunctionHost final : public Host {
   port::Commands join(int rank) override;
   const std::byte* view(int rank, Address address, Bytes bytes) override;
   void write(int rank, Address address, const std::byte* data, Bytes bytes) override;
-  void combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space, Address inout,
-               Bytes bytes) override;
+  double combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space,
+                 Address inout, Bytes bytes) override;
 
  private:
   std::function<void(port::Port&)> rank_code_;

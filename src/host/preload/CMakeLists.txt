@@ -2,15 +2,18 @@ mpiemu_library(fiber SOURCES ../fiber/*.cpp libc/*.cpp process_rank.cpp startup.
                PUBLIC mpiemu-port PRIVATE mpiemu-channel mpiemu-fibers ${CMAKE_DL_LIBS})
 target_link_options(mpiemu-fiber PRIVATE LINKER:-z,initfirst)
 # This library defines functions of the C library, which fortified headers would define too.
-target_compile_options(mpiemu-fiber PRIVATE -Wno-ignored-attributes -U_FORTIFY_SOURCE -ftls-model=initial-exec)
+target_compile_options(mpiemu-fiber PRIVATE -Wno-ignored-attributes -Wno-mismatched-dealloc -U_FORTIFY_SOURCE -ftls-model=initial-exec)
 # It runs before AddressSanitizer has started, and copies globals whole.
 target_compile_options(mpiemu-fiber PRIVATE -fno-sanitize=address)
 
 mpiemu_library(fold SOURCES folding.cpp PRIVATE mpiemu-fiber)
 target_compile_options(mpiemu-fold PRIVATE -fno-builtin -ftls-model=initial-exec -fno-sanitize=address)
 
+mpiemu_library(heap SOURCES heap.cpp PRIVATE mpiemu-fiber)
+target_compile_options(mpiemu-heap PRIVATE -fno-builtin -ftls-model=initial-exec -fno-sanitize=address -Wno-array-bounds -Wno-ignored-attributes)
+
 mpiemu_library(auditor SOURCES auditor.cpp)
 target_compile_options(mpiemu-auditor PRIVATE -O2 -fno-builtin -fno-exceptions -fno-stack-protector -fno-sanitize=all)
 target_link_options(mpiemu-auditor PRIVATE -nostdlib -fno-sanitize=all LINKER:--as-needed)
 
-set_target_properties(mpiemu-fiber mpiemu-fold mpiemu-auditor PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+set_target_properties(mpiemu-fiber mpiemu-fold mpiemu-heap mpiemu-auditor PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)

@@ -26,6 +26,8 @@ using process::Frame;
   for (;;) syscall(SYS_exit_group, 1);
 }
 
+constinit port::Port* port = nullptr;
+
 class ProcessLink final : public port::Link {
  public:
   explicit ProcessLink(process::Channel channel) : channel_(std::move(channel)) {}
@@ -40,9 +42,11 @@ class ProcessLink final : public port::Link {
       if (frame == Frame::batch) return {incoming_};
       const std::span vectors = std::span(incoming_).subspan(sizeof(port::Reduction));
       const std::span inout = vectors.subspan(vectors.size() / 2);
-      apply(*reinterpret_cast<const port::Reduction*>(incoming_.data()), vectors.data(), inout.data(),
-            std::ssize(inout));
-      channel_.send(Frame::reduction, inout);
+      const double time = port->apply(*reinterpret_cast<const port::Reduction*>(incoming_.data()), vectors.data(),
+                                      inout.data(), std::ssize(inout));
+      std::vector<std::byte> answer(inout.begin(), inout.end());
+      std::ranges::copy(std::as_bytes(std::span(&time, 1)), std::back_inserter(answer));
+      channel_.send(Frame::reduction, answer);
     }
   }
 
@@ -68,9 +72,9 @@ class ProcessLink final : public port::Link {
 };
 
 constinit ProcessLink* link = nullptr;
-constinit port::Port* port = nullptr;
 constinit bool has_joined = false;
 constinit cpu_set_t host_cores{};
+constinit std::optional<ClockStarts> clock_starts;
 
 void on_crash(int signal) {
   const ApiFunction* const function = port == nullptr ? nullptr : port->latest_function();
@@ -97,11 +101,19 @@ void catch_crashes() {
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigaction(signal, &action, nullptr);
 }
 
-// OpenMP's library has read the environment by now, if it is loaded.
-void give_openmp_its_cores(int cores) {
-  if (std::getenv("OMP_NUM_THREADS") != nullptr) return;
+// OpenMP's library has read the environment by now, if it is loaded. Returns whether that took them.
+bool give_openmp_its_cores(int cores) {
+  if (std::getenv("OMP_NUM_THREADS") != nullptr) return false;
   setenv("OMP_NUM_THREADS", std::to_string(cores).c_str(), 0);
-  if (void* const set = dlsym(RTLD_DEFAULT, "omp_set_num_threads")) reinterpret_cast<void (*)(int)>(set)(cores);
+  void* const set = dlsym(RTLD_DEFAULT, "omp_set_num_threads");
+  if (set != nullptr) reinterpret_cast<void (*)(int)>(set)(cores);
+  return set != nullptr;
+}
+
+std::chrono::nanoseconds real_time(clockid_t clock) {
+  timespec time{};
+  MPIEMU_REAL(clock_gettime)(clock, &time);
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
 }
 
 void take_leave(int status, void* /*unused*/) {
@@ -113,12 +125,20 @@ void take_leave(int status, void* /*unused*/) {
 }  // namespace
 
 port::Port* process_port() { return port; }
+
+port::Port* computing_port() {
+  port::Port* const any = running != nullptr ? running->port : port;
+  return any != nullptr && !any->inside_function() && any->is_for_this_thread() ? any : nullptr;
+}
+
 const cpu_set_t& cores_at_start() { return host_cores; }
-bool has_joined_late() { return has_joined && !isolation().is_mpi_program; }
+const std::optional<ClockStarts>& late_clock_starts() { return clock_starts; }
 
 port::Port& join_job(std::string_view reason) {
   const char* const socket = std::getenv(process::socket_variable);
   const char* const rank = std::getenv(process::rank_variable);
+  const ClockStarts shown{real_time(CLOCK_MONOTONIC), real_time(CLOCK_REALTIME)};
+  const Time computed = real_time(CLOCK_THREAD_CPUTIME_ID);
   sched_getaffinity(0, sizeof host_cores, &host_cores);
   std::optional<process::Channel> channel;
   if (socket != nullptr && rank != nullptr && !has_joined) channel = process::connect(socket, std::atoi(rank), reason);
@@ -135,11 +155,19 @@ port::Port& join_job(std::string_view reason) {
     unsetenv(name);
   pthread_atfork(nullptr, nullptr, [] { port = nullptr; });
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
-  give_openmp_its_cores(first.begin().as<port::Identity>()->cores);
+  const bool uses_cores = give_openmp_its_cores(first.begin().as<port::Identity>()->cores);
   catch_crashes();
   MPIEMU_REAL(on_exit)(take_leave, nullptr);
   has_joined = true;
   port = new port::Port(*link, first);
+  if (uses_cores && port->identity().lists_inputs) port->used_input(port::UsedInput::Kind::cores, "");
+  if (isolation().is_mpi_program) return *port;
+
+  // Its start has run unseen, and its clocks go on from what they showed then.
+  const bool is_measured = port->identity().bursts == port::BurstSource::meter;
+  if (is_measured) port->work(computed);
+  const auto start = duration_cast<std::chrono::nanoseconds>(is_measured ? port->now() : Time{});
+  clock_starts = {shown.monotonic - start, shown.calendar - start};
   return *port;
 }
 

@@ -10,13 +10,25 @@ namespace mpiemu::host::fiber {
 // Null until it has joined a job, and again once it has ended.
 port::Port* process_port();
 
+// Of a fiber or a process, if it is the rank's own code that runs on the thread that calls MPI. Otherwise null.
+port::Port* computing_port();
+
+// Comes before what other ranks can see.
+inline void publish() {
+  if (port::Port* const port = computing_port()) port->publish();
+}
+
 // Connects to the launcher, and waits for this rank's turn. Ends the process if there is no job to join.
 port::Port& join_job(std::string_view reason);
 
 // The host's cores that the process could use before it joined.
 const cpu_set_t& cores_at_start();
 
-// Whether the process could read real clocks before it joined, which the simulated ones must then continue.
-bool has_joined_late();
+// Of a process that could read real clocks before it joined, which the simulated ones must then continue.
+struct ClockStarts {
+  std::chrono::nanoseconds monotonic{};
+  std::chrono::nanoseconds calendar{};
+};
+const std::optional<ClockStarts>& late_clock_starts();
 
 }  // namespace mpiemu::host::fiber

@@ -158,8 +158,8 @@ void ProcessHost::write(int rank, Address address, const std::byte* data, Bytes 
   transfer(true, rank, address, data, bytes);
 }
 
-void ProcessHost::combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space,
-                          Address inout, Bytes bytes) {
+double ProcessHost::combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space,
+                            Address inout, Bytes bytes) {
   const auto here = [&](Space space, Address address) {
     return std::span(space == Space::rank ? const_cast<std::byte*>(view(rank, address, bytes))
                                           : reinterpret_cast<std::byte*>(address),
@@ -167,6 +167,7 @@ void ProcessHost::combine(int rank, const port::Reduction& reduction, Space in_s
   };
   const std::span left = here(in_space, in);
   const std::span right = here(inout_space, inout);
+  double time = 0;
   if (reduction.user_function == nullptr) {
     port::apply(reduction, left.data(), right.data(), bytes);
   } else {
@@ -176,10 +177,15 @@ void ProcessHost::combine(int rank, const port::Reduction& reduction, Space in_s
       frame.insert(frame.end(), part.begin(), part.end());
     ranks_[rank].channel->send(Frame::reduction, frame);
     // Its next turn will tell how it ended, unless it had ended before.
-    if (!ranks_[rank].channel->receive(frame)) return static_cast<void>(lost_in_reduction_ = rank);
-    std::ranges::copy(frame, right.begin());
+    if (!ranks_[rank].channel->receive(frame)) {
+      lost_in_reduction_ = rank;
+      return 0;
+    }
+    std::copy_n(frame.begin(), bytes, right.begin());
+    std::memcpy(&time, &frame[bytes], sizeof time);
   }
   if (inout_space == Space::rank) write(rank, inout, right.data(), bytes);
+  return time;
 }
 
 }  // namespace mpiemu::host::process

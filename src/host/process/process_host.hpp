@@ -22,8 +22,8 @@ class ProcessHost final : public Host {
   port::Commands join(int rank) override;
   const std::byte* view(int rank, Address address, Bytes bytes) override;
   void write(int rank, Address address, const std::byte* data, Bytes bytes) override;
-  void combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space, Address inout,
-               Bytes bytes) override;
+  double combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space,
+                 Address inout, Bytes bytes) override;
   bool is_local() const override { return false; }
 
   // Why rank 0 is not a fiber.

@@ -60,7 +60,7 @@ void Alloc_mem(Rank&, MPI_Aint size, MPI_Info, void* result) {
 void Free_mem(Rank&, void* memory) { std::free(memory); }
 
 // The standard leaves its meaning to profilers.
-void Pcontrol(Rank&, int) {}
+void Pcontrol(Rank& self, int level) { self.port.control(level); }
 
 }  // namespace mpiemu::mpi::api
 

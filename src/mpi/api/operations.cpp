@@ -32,7 +32,11 @@ void Reduce_local(Rank& self, const void* input, void* output, Count count, MPI_
   std::byte* const inout = staging.allocate(bytes);
   type.pack(input, count, in);
   type.pack(output, count, inout);
+  // A user's function is the program's own code, and is timed as that.
+  const bool is_users = staging.call.reduction.user_function != nullptr;
+  is_users ? self.port.leave() : self.port.spend({port::LocalWork::Kind::reduce, bytes});
   port::apply(staging.call.reduction, in, inout, bytes);
+  if (is_users) self.port.enter(FunctionId::none, nullptr);
   type.unpack(inout, bytes, output, right.count);
 }
 

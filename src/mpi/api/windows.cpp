@@ -60,6 +60,7 @@ void Win_allocate_shared(Rank& self, MPI_Aint size, Count unit, MPI_Info info, M
   }
   auto shared = std::make_unique<SharedMemory>(self, comm, total);
   out(static_cast<void**>(base)) = memory.base = shared->data() + parts[self.comm(comm)->rank][0];
+  memory.shared = {shared->data(), static_cast<std::size_t>(total)};
   Window& window = make(self, memory, info, comm, handle);
   if (size == 0 && *hint(window.hints, "alloc_shared_noncontig") == "true") *static_cast<void**>(base) = nullptr;
   window.shared = std::move(shared);

@@ -146,14 +146,17 @@ void CollectiveExecutor::combine(const colls::Step& step) {
   const colls::Buffer& source = step.source;
   const colls::Buffer& target = step.target;
   if (target.size == 0) return;
+  Time time = target.size / cluster_->platform().node.reduce_rate;
   if (source.space != Space::none && target.space != Space::none) {
-    cluster_->host.combine(me_, part_.reduction, source.space, source.address, target.space, target.address,
-                           target.size);
+    const double on_host = cluster_->host.combine(me_, part_.reduction, source.space, source.address, target.space,
+                                                  target.address, target.size);
+    if (on_host > 0) {
+      const auto function = reinterpret_cast<Address>(part_.reduction.user_function);
+      time = std::max(time, cluster_->time_of_callback(me_, function + target.size, on_host));
+    }
   }
   cluster_->transport.wrote(me_, {target.space, target.address, target.size});
-  if (!step.in_hardware)
-    processor_->spend(target.size / cluster_->platform().node.reduce_rate + staging_time(source) +
-                      2 * staging_time(target));
+  if (!step.in_hardware) processor_->spend(time + staging_time(source) + 2 * staging_time(target));
 }
 
 }  // namespace mpiemu::services

@@ -5,21 +5,20 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <boost/crc.hpp>
 #include <filesystem>
-#include <set>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/memory_file.hpp"
 #include "base/parallel.hpp"
 #include "base/plugins.hpp"
+#include "base/text.hpp"
 #include "launch/executable.hpp"
 #include "launch/handover.hpp"
 #include "launch/program.hpp"
-#include "selectors/mca.hpp"
+#include "launch/repeat.hpp"
+#include "sim/computer.hpp"
 #include "study/replay.hpp"
-#include "transport/protocol.hpp"
 
 namespace mpiemu::study {
 namespace {
@@ -49,9 +48,7 @@ SweepRunner::SweepRunner(const SweepPlan& plan, sim::Job job, std::vector<std::s
   if (!is_trace_ && plan_.job_at(job_, 0).machine.ranks == 0)
     throw Error("say how many ranks to run, as in -np 4 or --vary np=4,16");
   const std::string study = signature();
-  boost::crc_32_type checksum;
-  checksum.process_bytes(study.data(), study.size());
-  folder_ = folder.empty() ? fmt::format(".mpiemu-sweep-{:08x}", checksum.checksum()) : folder;
+  folder_ = folder.empty() ? ".mpiemu-sweep-" + checksum_of(study) : folder;
   const std::string record = folder_ + "/study.txt";
   if (fs::exists(record) && read_text_file(record) != study) {
     throw Error("{} holds another study's results, or its program or platform has changed; remove it or name another",
@@ -72,8 +69,7 @@ std::string SweepRunner::signature() const {
   Environment environment = job_.environment;
   environment.merge(process_environment());
   for (const auto& [name, value] : environment) {
-    const bool is_setting = transport::is_protocol_variable(name) || name.starts_with(selectors::Mca::prefix);
-    if (is_setting || job_.environment.contains(name)) text += fmt::format("{}={}\n", name, value);
+    if (!sim::is_for_the_program(name) || job_.environment.contains(name)) text += fmt::format("{}={}\n", name, value);
   }
   for (const SweepPlan::Axis& axis : plan_.axes()) {
     text += fmt::format("{}={}\n", axis.key, fmt::join(axis.values, ","));
@@ -116,18 +112,36 @@ observe::Result SweepRunner::run_once(const sim::Job& job) const {
                                   : cause.substr(0, cause.find('\n')));
 }
 
-// The first point with this many ranks measures their compute, while any others wait for it.
+// Points share their compute if they give the program the same ranks and variables, and any threads the same cores.
+std::string SweepRunner::compute_file(const sim::Job& job, bool has_threads) const {
+  std::string given = has_threads ? sim::describe_cores(sim::machine_for(job)) : "";
+  for (const auto& [name, value] : job.environment) {
+    if (sim::is_for_the_program(name)) given += fmt::format("\n{}={}", name, value);
+  }
+  return fmt::format("{}/compute-{}-{}.txt", folder_, job.machine.ranks, checksum_of(given));
+}
+
+std::optional<std::string> SweepRunner::saved_compute(const sim::Job& job) const {
+  for (const bool has_threads : {false, true}) {
+    if (std::string file = compute_file(job, has_threads); fs::exists(file)) return file;
+  }
+  return std::nullopt;
+}
+
+// The first such point measures it, while any others wait.
 sim::Job SweepRunner::with_compute(sim::Job job) const {
-  const std::string file = fmt::format("{}/compute-{}.txt", folder_, job.machine.ranks);
-  const int lock = open((file + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  const std::string plain = compute_file(job, false);
+  const int lock = open((plain + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   flock(lock, LOCK_EX);
-  if (!fs::exists(file)) {
-    sim::Job measuring = job;
-    measuring.saved_compute_file = file;
-    run_once(measuring);
+  std::optional<std::string> file = saved_compute(job);
+  if (!file) {
+    const std::string draft = plain + ".new";
+    file = compute_file(job, run_once(launch::measurement_of(job, draft)).has_threads);
+    fs::rename(draft, *file);
   }
   close(lock);
-  job.compute_file = file;
+  job.compute_file = *file;
+  job.repeats = 0;
   return job;
 }
 
@@ -138,15 +152,11 @@ void SweepRunner::run(Shard shard, int width, const OnProgress& on_progress) {
       points.push_back(point);
   }
   // Runs that share the computer would disturb each other's measurements.
-  std::set<int> measured;
   for (const std::size_t point : points) {
     const sim::Job job = plan_.job_at(job_, point);
-    if (!reuses_compute() || measured.contains(job.machine.ranks)) continue;
+    if (!reuses_compute() || fs::exists(compute_file(job, false))) continue;
     run_in_parallel(
-        1, 1, [&](std::size_t) { return with_compute(job).compute_file; },
-        [&](std::size_t, const TaskOutcome& outcome) {
-          if (!outcome.failed) measured.insert(job.machine.ranks);
-        });
+        1, 1, [&](std::size_t) { return with_compute(job).compute_file; }, [](std::size_t, const TaskOutcome&) {});
   }
   std::size_t done = 0;
   const auto run_point = [&](std::size_t at) {

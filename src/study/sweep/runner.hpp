@@ -31,6 +31,8 @@ class SweepRunner {
   std::string point_file(std::size_t point) const;
   std::optional<observe::Result> result_of(std::size_t point) const;
   bool reuses_compute() const;
+  std::string compute_file(const sim::Job& job, bool has_threads) const;
+  std::optional<std::string> saved_compute(const sim::Job& job) const;
   sim::Job with_compute(sim::Job job) const;
   observe::Result run_once(const sim::Job& job) const;
 

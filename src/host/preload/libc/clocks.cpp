@@ -36,14 +36,8 @@ Time elapsed() { return own_port() != nullptr ? own_port()->now() : process_port
 
 nanoseconds start_of(clockid_t clock) {
   const bool is_calendar = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI;
-  if (!has_joined_late()) return seconds{is_calendar ? start_of_calendar : 0};
-  const auto unsimulated = [](clockid_t which) {
-    timespec time{};
-    MPIEMU_REAL(clock_gettime)(which, &time);
-    return seconds{time.tv_sec} + nanoseconds{time.tv_nsec};
-  };
-  static const std::array starts = {unsimulated(CLOCK_MONOTONIC), unsimulated(CLOCK_REALTIME)};
-  return starts[is_calendar ? 1 : 0];
+  const ClockStarts starts = late_clock_starts().value_or(ClockStarts{.calendar = seconds{start_of_calendar}});
+  return is_calendar ? starts.calendar : starts.monotonic;
 }
 
 // The clocks of processor time read the same, since a rank that waits in MPI spins.

@@ -1,4 +1,4 @@
-// A rank that changes its environment gets a list of its own.
+// A rank that changes its environment gets a list of its own. What it reads there decides its bursts.
 
 #include <unistd.h>
 
@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "host/fiber/rank_process.hpp"
+#include "host/preload/process_rank.hpp"
 
 using namespace mpiemu::host::fiber;
 
@@ -31,6 +32,17 @@ int change(std::string_view name, char* entry) {
 }  // namespace
 
 extern "C" {
+
+// It is called before the loader can look for the C library's.
+char* getenv(const char* name) noexcept {
+  if (mpiemu::port::Port* const port = computing_port(); port != nullptr && port->identity().lists_inputs)
+    port->used_input(mpiemu::port::UsedInput::Kind::variable, name);
+  const std::size_t length = std::strlen(name);
+  for (char** each = environ; each != nullptr && *each != nullptr; ++each) {
+    if (std::strncmp(*each, name, length) == 0 && (*each)[length] == '=') return *each + length + 1;
+  }
+  return nullptr;
+}
 
 int setenv(const char* name, const char* value, int replace) noexcept {
   if (running == nullptr) return MPIEMU_REAL(setenv)(name, value, replace);

@@ -1,12 +1,14 @@
 // The standard streams and the working directory, which a rank may change for itself alone.
 
 #include <fcntl.h>
+#include <stdio_ext.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "host/fiber/streams.hpp"
+#include "host/preload/process_rank.hpp"
 
 using namespace mpiemu::host::fiber;
 
@@ -58,6 +60,7 @@ int note_directory(int result) {
 extern "C" {
 
 ssize_t write(int descriptor, const void* data, std::size_t size) {
+  if (descriptor > STDERR_FILENO) publish();
   if (!is_output(descriptor)) return MPIEMU_REAL(write)(descriptor, data, size);
   print(descriptor, {static_cast<const char*>(data), size});
   return static_cast<ssize_t>(size);
@@ -94,7 +97,10 @@ int close(int descriptor) {
 }
 
 int fclose(std::FILE* stream) {
-  if (!is_shared(stream)) return MPIEMU_REAL(fclose)(stream);
+  if (!is_shared(stream)) {
+    if (__fpending(stream) > 0) publish();
+    return MPIEMU_REAL(fclose)(stream);
+  }
   return stream == null_stream() ? 0 : close(fileno(stream));
 }
 

@@ -73,9 +73,11 @@ pid_t fork() noexcept {
 pid_t vfork() noexcept { return fork(); }
 
 void* dlopen(const char* path, int flags) noexcept {
-  if (running == nullptr || running->port->identity().size == 1) return MPIEMU_REAL(dlopen)(path, flags);
-  const std::size_t known = loaded_modules().size();
+  const bool may_share = running != nullptr && running->port->identity().size > 1;
+  const std::size_t known = may_share ? loaded_modules().size() : 0;
   void* const library = MPIEMU_REAL(dlopen)(path, flags);
+  if (mpiemu::port::Port* const port = library != nullptr ? computing_port() : nullptr) port->mark_loading();
+  if (!may_share) return library;
   const std::vector<Module> modules = loaded_modules();
   for (std::size_t index = known; index < modules.size(); ++index) {
     if (!modules[index].is_private()) continue;

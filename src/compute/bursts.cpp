@@ -1,0 +1,125 @@
+#include "compute/bursts.hpp"
+
+#include "base/error.hpp"
+
+namespace mpiemu::compute {
+namespace {
+
+// How far a sampled burst's estimate may be off. A short one has no slice that is only counted.
+double tolerance_of_estimate(double time) { return time > 500e6 ? 1.4 : 3; }
+
+// Bursts within this of the usual time for their kind differ by noise, and move the same bytes.
+constexpr double same_work = 0.15;
+
+}  // namespace
+
+Bursts::Bursts(int ranks, double core_rate, std::optional<SavedBursts> source, bool saves, bool may_sample)
+    : ranks_(ranks), core_rate_(core_rate), source_(std::move(source)), sampling_(ranks, may_sample && has_sampler) {
+  if (source_) {
+    source_rate_ = source_->heading.core_rate;
+    for (const Kinds::Kind& kind : source_->heading.kinds) kinds_.add(kind);
+  }
+  if (core_rate_ > 0) scale_ = host_core_rate() / core_rate_;
+  if (saves) saved_.emplace(ranks);
+  is_plain_ = !source_ && !saved_;
+}
+
+void Bursts::hear(const Details& details, std::span<const Phase> phases) {
+  details_ = details;
+  phases_.assign(phases.begin(), phases.end());
+  is_plain_ = false;
+}
+
+Burst Bursts::settle_slowly(Rank& rank, const ApiFunction* function, Burst burst) {
+  burst.page_faults = details_.page_faults;
+  burst.threads = details_.threads;
+  double unfiltered = burst.host_picoseconds;
+  source_ ? reuse(rank, function, burst) : measure(rank, burst);
+  if (source_ || details_.is_sampled) unfiltered = burst.host_picoseconds;
+  if (saved_) saved_->add(rank.number, function, burst, unfiltered);
+
+  account_.computed += burst.host_picoseconds;
+  account_.blocked += details_.blocked;
+  account_.has_threads |= details_.has_threads;
+  details_ = {};
+  is_plain_ = !source_ && !saved_;
+  burst.host_picoseconds *= scale_;
+  return burst;
+}
+
+void Bursts::measure(Rank& rank, Burst& burst) {
+  account_.lost += details_.lost;
+  account_.for_page_faults += details_.for_page_faults;
+  host_.computed(burst.host_picoseconds);
+  if (core_rate_ > 0) scale_ = host_.core_rate() / core_rate_;
+  if (details_.is_sampled) return learn_from_sample(rank, burst);
+
+  burst.host_picoseconds = interruptions_.filter(burst, rank.allowance);
+  if (burst.host_picoseconds < long_burst_picoseconds) return;
+  burst.host_picoseconds = jitter_.filter(rank.number, burst);
+  kinds_.add_time(burst);
+  // A rank's first turn cannot be sampled.
+  sampling_.ran(rank.number, rank.turn, burst.host_picoseconds, rank.turn == start_site || kinds_.find(burst).is_close);
+}
+
+// The time of an earlier burst or another rank's is better than the estimate, if that shows it to be the same work.
+void Bursts::learn_from_sample(const Rank& rank, Burst& burst) {
+  const double estimate = burst.host_picoseconds, tolerance = tolerance_of_estimate(estimate);
+  std::optional<double> time = jitter_.expected(rank.number, burst);
+  if (!time || *time > estimate * tolerance || estimate > *time * tolerance) time = kinds_.usual_time(burst, tolerance);
+  burst.host_picoseconds = time.value_or(estimate);
+
+  const Kinds::Kind* kind = nullptr;
+  if (burst.host_picoseconds >= long_burst_picoseconds) {
+    jitter_.filter(rank.number, burst);
+    constexpr double mostly_seen = 0.1;
+    if (!phases_.empty()) kind = &kinds_.add_sample(burst, phases_, details_.unseen_share > mostly_seen, ranks_, host_);
+  } else {
+    burst.host_picoseconds = interruptions_.usual(burst);
+  }
+  sampling_.sampled(rank.turn, kind, details_);
+}
+
+void Bursts::reuse(const Rank& rank, const ApiFunction* function, Burst& burst) {
+  if (source_rate_ > 0) burst.host_picoseconds *= host_.core_rate() / source_rate_;
+  if (const std::optional<Burst> saved = source_->take(rank.number, function, burst)) {
+    burst = *saved;
+  } else if (source_->heading.origin.empty()) {
+    throw Error("the saved compute times are those of another program or input: rank {} calls {} where they do not",
+                rank.number, function->name);
+  } else {
+    ++account_.strays;
+  }
+}
+
+double Bursts::settle_callback(Address function, double host_picoseconds) {
+  const Burst burst{.host_picoseconds = host_picoseconds, .to = site_of(nullptr, function)};
+  return scale_ * interruptions_.filter(burst, of_callbacks_);
+}
+
+bool Bursts::find_traffic(const Rank& rank, Burst& burst) const {
+  Burst on_host = burst;
+  on_host.host_picoseconds /= scale_;
+  const Kinds::Match match = kinds_.find(on_host);
+  if (match.kind != nullptr) {
+    burst.traffic = &match.kind->traffic;
+    const double size = on_host.host_picoseconds * burst.threads / burst.traffic->host_picoseconds;
+    burst.traffic_factor = static_cast<float>(std::abs(size - 1) < same_work ? 1 : size);
+  }
+  return !match.is_close && !source_ && rank.turn != start_site && sampling_.is_due(rank.turn);
+}
+
+double Bursts::uncertainty() const {
+  if (source_) return source_->heading.uncertainty;
+  // A page fault's cost is known to about a third.
+  const double of_faults = account_.computed > 0 ? account_.for_page_faults / 3 / account_.computed : 0;
+  return std::min(std::hypot(host_.unsteadiness(), jitter_.spread() / 2, of_faults), 1.0);
+}
+
+std::string Bursts::text(Origin origin) {
+  saved_->heading = {std::move(origin), host_core_rate(), uncertainty(), {kinds_.all().begin(), kinds_.all().end()}};
+  for (Kinds::Kind& kind : saved_->heading.kinds) kind.sampled_time = kind.traffic.host_picoseconds;
+  return saved_->text();
+}
+
+}  // namespace mpiemu::compute

@@ -1,0 +1,101 @@
+#pragma once
+
+#include "compute/model.hpp"
+#include "compute/noise.hpp"
+#include "compute/sampling.hpp"
+#include "compute/saved_bursts.hpp"
+
+namespace mpiemu::compute {
+
+// The simulator's side of the meter. It turns readings into bursts that are free of the host's noise, or takes saved
+// ones in their place, and finds their traffic.
+class Bursts {
+ public:
+  static constexpr Site start_site = ~Site{0};
+
+  // What it keeps for each rank, which lies with the rank's driver.
+  struct Rank {
+    int number;
+    Site site = start_site;  // of its latest call
+    Site turn = start_site;  // the call from which it last went on
+    Interruptions::Allowance allowance;
+  };
+
+  // In the host's picoseconds over all ranks.
+  struct Account {
+    double computed = 0;
+    double with_traffic = 0;
+    double for_page_faults = 0;
+    double lost = 0;
+    double blocked = 0;
+    Count strays = 0;  // bursts that the saved ones did not have
+    bool has_threads = false;
+  };
+
+  // `core_rate` is the platform's, or 0 if its speed is relative to the host's.
+  Bursts(int ranks, double core_rate, std::optional<SavedBursts> source, bool saves, bool may_sample);
+
+  Attention begin_turn(Rank& rank) {
+    rank.turn = rank.site;
+    return sampling_.attend(rank.number, rank.site);
+  }
+
+  // They belong to the next reading.
+  void hear(const Details& details, std::span<const Phase> phases);
+
+  // Its time is in the picoseconds of a core of speed 1.
+  Burst settle(Rank& rank, const ApiFunction* function, Address call_site, double host_picoseconds) {
+    const Site site = site_of(function, call_site);
+    Burst burst{host_picoseconds, call_site, std::exchange(rank.site, site), site};
+    if (!is_plain_ || host_picoseconds >= long_burst_picoseconds) [[unlikely]]
+      return settle_slowly(rank, function, burst);
+    burst.host_picoseconds = interruptions_.filter(burst, rank.allowance);
+    account_.computed += burst.host_picoseconds;
+    burst.host_picoseconds *= scale_;
+    return burst;
+  }
+
+  // The same for work of the program's that an MPI call did.
+  double settle_callback(Address function, double host_picoseconds);
+
+  // Gives a long burst its traffic, if that is known by now. Returns whether it may be known better soon.
+  bool find_traffic(const Rank& rank, Burst& burst) const;
+  void count_with_traffic(double picoseconds) { account_.with_traffic += picoseconds / scale_; }
+
+  double scale() const { return scale_; }
+  const Account& account() const { return account_; }
+  double host_core_rate() { return source_ && source_rate_ > 0 ? source_rate_ : host_.overall_core_rate(); }
+  // How far the times may be off for the host's sake, as a share.
+  double uncertainty() const;
+  std::string text(Origin origin);
+
+ private:
+  // Modules lie at other addresses in each process, but at the same places in their pages.
+  static Site site_of(const ApiFunction* function, Address call_site) {
+    return (function == nullptr ? 0 : static_cast<Site>(function->id) + 1) << 12 | (call_site & 0xFFF);
+  }
+
+  Burst settle_slowly(Rank& rank, const ApiFunction* function, Burst burst);
+  void measure(Rank& rank, Burst& burst);
+  void learn_from_sample(const Rank& rank, Burst& burst);
+  void reuse(const Rank& rank, const ApiFunction* function, Burst& burst);
+
+  int ranks_;
+  double core_rate_;
+  double scale_ = 1;
+  std::optional<SavedBursts> source_;
+  double source_rate_ = 0;
+  std::optional<SavedBursts> saved_;
+  bool is_plain_ = false;  // nothing is saved or reused, and there are no details
+  Details details_;
+  std::vector<Phase> phases_;
+  Account account_;
+  HostSpeed host_;
+  Kinds kinds_;
+  Sampling sampling_;
+  Jitter jitter_;
+  Interruptions::Allowance of_callbacks_;
+  Interruptions interruptions_;
+};
+
+}  // namespace mpiemu::compute

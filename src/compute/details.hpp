@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/units.hpp"
+
+namespace mpiemu::compute {
+
+// What the meter knows of a burst that was long, had threads, or was sampled, besides its time.
+struct Details {
+  float page_faults = 0;
+  float threads = 1;  // that were busy, on average
+  bool has_threads = false;
+  // Picoseconds that were left out of its time.
+  float for_page_faults = 0;
+  float lost = 0;
+  float blocked = 0;
+
+  bool is_sampled = false;  // so its time is an estimate
+  float sampling_cost = 0;
+  float unseen_share = 0;
+  Bytes footprint = 0;
+};
+
+}  // namespace mpiemu::compute

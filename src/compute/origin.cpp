@@ -1,0 +1,91 @@
+#include "compute/origin.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "base/text.hpp"
+
+namespace mpiemu::compute {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view file_fact = "the file ";
+constexpr std::string_view variable_fact = "the variable ";
+
+// Of a very large file, only of its size and beginning.
+std::string checksum_of_file(const fs::path& path) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);
+  if (error) return "none";
+  std::string bytes(std::min<std::uintmax_t>(size, 64 << 20), '\0');
+  std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+  return fmt::format("{} bytes, {}", size, checksum_of(bytes));
+}
+
+// Values may be secrets, or no text, so none is kept as it is.
+std::string value_of(const std::string& fact, const Circumstances& run) {
+  if (fact.starts_with(file_fact)) return checksum_of_file(fs::path(run.directory) / fact.substr(file_fact.size()));
+  if (fact.starts_with(variable_fact)) {
+    const auto variable = run.environment->find(fact.substr(variable_fact.size()));
+    return variable == run.environment->end() ? "none" : checksum_of(variable->second);
+  }
+  if (fact == cores_fact) return run.cores;
+  if (fact == "the standard input") return checksum_of_file("/proc/self/fd/0");
+  if (run.command.empty()) return "none";
+  if (fact == "the program") return checksum_of_file(run.command.front());
+  return checksum_of(fmt::format("{}", fmt::join(run.command.begin() + 1, run.command.end(), "\n")));
+}
+
+bool belongs_to_the_system(std::string_view path) {
+  constexpr auto folders = std::to_array<std::string_view>({"/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/lib/"});
+  return std::ranges::any_of(folders, [&](std::string_view folder) { return path.starts_with(folder); });
+}
+
+bool belongs_to_the_launcher(std::string_view variable) {
+  return variable.starts_with("MPIEMU_") || variable.starts_with("PMI_") || variable.starts_with("LD_");
+}
+
+}  // namespace
+
+Origin origin_of(const Circumstances& run, const Inputs& inputs, fs::file_time_type start) {
+  Origin origin{{"the program", ""}, {"the list of arguments", ""}, {"the standard input", ""}};
+  if (inputs.threads) origin[cores_fact];
+
+  std::set<std::string> variables = inputs.variables;
+  variables.insert(run.given_variables.begin(), run.given_variables.end());
+  if (inputs.threads || run.environment->contains("OMP_NUM_THREADS")) variables.insert("OMP_NUM_THREADS");
+  for (const std::string& name : variables) {
+    if (!belongs_to_the_launcher(name)) origin[std::string(variable_fact) + name];
+  }
+
+  // An interpreter reads its script before it is a rank.
+  std::set<std::string> files = inputs.files;
+  for (std::size_t at = 1; at < run.command.size(); ++at) files.insert(fs::path(run.directory) / run.command[at]);
+  for (const std::string& file : files) {
+    std::error_code error;
+    if (belongs_to_the_system(file) || !fs::is_regular_file(file, error) || fs::last_write_time(file, error) >= start)
+      continue;
+    // So that the folder may move.
+    const fs::path path = fs::path(file).lexically_normal(), inside = path.lexically_relative(run.directory);
+    origin[std::string(file_fact) + (*inside.begin() == ".." ? path : inside).string()];
+  }
+
+  for (auto& [fact, value] : origin) value = value_of(fact, run);
+  return origin;
+}
+
+std::optional<std::string> find_change(const Origin& saved, const Circumstances& run) {
+  for (const auto& [fact, value] : saved) {
+    if (value_of(fact, run) != value) return fact;
+  }
+  for (const std::string& name : run.given_variables) {
+    if (std::string fact = std::string(variable_fact) + name; !saved.contains(fact) && !belongs_to_the_launcher(name))
+      return fact;
+  }
+  return std::nullopt;
+}
+
+}  // namespace mpiemu::compute

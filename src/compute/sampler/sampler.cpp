@@ -1,0 +1,167 @@
+#include "compute/sampler/sampler.hpp"
+
+#include <boost/container/static_vector.hpp>
+#include <optional>
+
+#include "compute/sampler/dispatcher.hpp"
+#include "compute/sampler/reuse.hpp"
+
+namespace mpiemu::compute::sampler {
+namespace {
+
+// A period is about a quarter of a millisecond of the program's own time. One of its slices is only counted, and runs
+// at nearly the program's own speed. The rest of a very long burst is taken to be like its beginning.
+constexpr int recording_slices = 64;
+constexpr int slices_before_counting = 8;
+constexpr Count counted_blocks = 2048;
+constexpr double longest_sample = 0.5e12;
+
+constexpr Count listed_blocks = 64;
+constexpr std::size_t most_listed = 256;
+
+// Bounds on what recording costs. Time beyond them went on a string instruction or a system call, and is the program's.
+constexpr double most_picoseconds_per_record = 2000;
+constexpr double most_slowdown = 10;
+
+struct Period {
+  int slices = 0;
+  Count recorded_blocks = 0;
+  Count counted_blocks = 0;
+  Count records = 0;
+  double recording_time = 0;
+  double counting_time = 0;
+  Reuse::Tally tally;
+};
+
+// Phases lie a factor of 1.7 apart, from 1 GB/s to 14.
+int intensity_of(double bytes, double picoseconds) {
+  const double gigabytes_per_second = 1000 * bytes / picoseconds;
+  if (!(gigabytes_per_second >= 1)) return 0;
+  return static_cast<int>(std::min(1 + std::log(gigabytes_per_second) / std::log(1.7), Phase::most - 1.0));
+}
+
+class SlicingSampler final : public Sampler, Supervisor {
+ public:
+  void begin_turn(Attention attention) override {
+    attention_ = attention;
+    if (!attention.memory) return;
+    if (attention.is_new || !reuse_ || reuse_->is_full()) reuse_.emplace();
+    reuse_->begin_turn();
+  }
+
+  bool start(Stopwatch& stopwatch) override {
+    stopwatch_ = &stopwatch;
+    period_ = {};
+    if (attention_.memory) parts_ = {};
+    listed_.clear();
+    slice_time_ = sampled_time_ = 0;
+    blocks_ = 0;
+    return enter_translation(*this, {attention_.memory ? most_recording_blocks : listed_blocks, true});
+  }
+
+  Sample stop() override {
+    leave_translation();
+    const double rest = stopwatch_->stop();
+    end_period();
+    Sample sample{.host_picoseconds = sampled_time_ + rest,
+                  .accesses = {listed_.data(), listed_.size()},
+                  .lists_all = blocks_ < listed_blocks && listed_.size() < most_listed};
+    if (attention_.memory && sampled_time_ > 0) add_phases(sample);
+    return sample;
+  }
+
+ private:
+  struct Part {
+    double time = 0;
+    Reuse::Tally tally;
+  };
+
+  void pause() override { slice_time_ += stopwatch_->stop(); }
+  void resume() override { stopwatch_->start(); }
+  void ended() override { stopwatch_->start(); }
+
+  Slice ran(Slice slice, std::span<const Word> accesses) override {
+    (slice.records ? period_.recorded_blocks : period_.counted_blocks) += slice.blocks;
+    (slice.records ? period_.recording_time : period_.counting_time) += std::exchange(slice_time_, 0);
+    period_.records += std::ssize(accesses);
+    if (std::exchange(blocks_, blocks_ + slice.blocks) == 0 && attention_.accesses) list(accesses);
+    if (!attention_.memory) return {};
+    reuse_->add(accesses, period_.tally);
+    if (slice.records && ++period_.slices == slices_before_counting) return {counted_blocks, false};
+    if (period_.slices == recording_slices) end_period();
+    if (sampled_time_ > longest_sample || reuse_->is_full()) return {};
+    return {most_recording_blocks, true};
+  }
+
+  void list(std::span<const Word> accesses) {
+    for_each_access(accesses, [this](Address address, unsigned how) {
+      if (listed_.size() < most_listed)
+        listed_.push_back(
+            {address, static_cast<std::uint8_t>(1 << (how >> kind::size_shift)), (how & kind::writes) != 0});
+    });
+  }
+
+  void end_period() {
+    const Period period = std::exchange(period_, {});
+    if (period.recorded_blocks == 0) return;
+    const auto recorded = static_cast<double>(period.recorded_blocks);
+    const auto counted = static_cast<double>(period.counted_blocks);
+    if (period.counted_blocks == counted_blocks)
+      slowdown_ = std::clamp(period.recording_time / recorded / (period.counting_time / counted), 1.0, most_slowdown);
+    const double most_cost = most_picoseconds_per_record * (static_cast<double>(period.records) + recorded);
+    const double time =
+        period.counting_time + std::max(period.recording_time / slowdown_, period.recording_time - most_cost);
+    sampled_time_ += time;
+    if (!attention_.memory) return;
+
+    const double weight = (recorded + counted) / recorded;
+    constexpr double small_cache = 256 << 10;
+    Part& part = parts_[intensity_of(weight * (period.tally.traffic.beyond(small_cache) + period.tally.unseen), time)];
+    part.time += time;
+    part.tally.traffic.add(period.tally.traffic, weight);
+    part.tally.carried_over.add(period.tally.carried_over, weight);
+    part.tally.unseen += weight * period.tally.unseen;
+  }
+
+  void add_phases(Sample& sample) {
+    sample.footprint = reuse_->footprint();
+    const double whole = sample.host_picoseconds / sampled_time_;
+    double unseen = 0, all = 0;
+    phases_.clear();
+    for (int intensity = 0; intensity < Phase::most; ++intensity) {
+      const Part& part = parts_[intensity];
+      if (part.time == 0) continue;
+      Phase& phase = phases_.emplace_back(Phase{intensity, whole * part.time});
+      phase.traffic.add(part.tally.traffic, whole);
+      phase.carried_over.add(part.tally.carried_over, whole);
+      for (ByDistance* const each : {&phase.traffic, &phase.carried_over})
+        each->bytes[ByDistance::bin_of(static_cast<double>(sample.footprint))] +=
+            static_cast<float>(whole * part.tally.unseen);
+      unseen += whole * part.tally.unseen;
+      all += phase.traffic.all();
+    }
+    sample.phases = {phases_.data(), phases_.size()};
+    sample.unseen_share = all > 0 ? unseen / all : 0;
+  }
+
+  Attention attention_;
+  Stopwatch* stopwatch_ = nullptr;
+  std::optional<Reuse> reuse_;
+  double slowdown_ = 2;  // of recording, as last measured
+  double slice_time_ = 0;
+  double sampled_time_ = 0;
+  Count blocks_ = 0;
+  Period period_;
+  std::array<Part, Phase::most> parts_;
+  boost::container::static_vector<Phase, Phase::most> phases_;
+  boost::container::static_vector<Access, most_listed> listed_;
+};
+
+}  // namespace
+}  // namespace mpiemu::compute::sampler
+
+// Never destroyed, since the program's exit may be sampled.
+mpiemu::compute::Sampler* mpiemu_sampler() {
+  static auto* const only = new mpiemu::compute::sampler::SlicingSampler;
+  return only;
+}

@@ -1,0 +1,73 @@
+// What other ranks can see of a rank's files must wait for the compute before it. What a rank reads decides its bursts.
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <climits>
+#include <cstdarg>
+#include <cstring>
+
+#include "host/fiber/rank_process.hpp"
+#include "host/preload/process_rank.hpp"
+
+using namespace mpiemu::host::fiber;
+
+namespace {
+
+void before_opening(const char* path, bool writes) {
+  mpiemu::port::Port* const port = computing_port();
+  if (port == nullptr || path == nullptr) return;
+  if (writes) return port->publish();
+  if (std::string_view(path).ends_with(".pyc")) port->mark_loading();
+  if (std::array<char, PATH_MAX> whole; port->identity().lists_inputs && realpath(path, whole.data()) != nullptr)
+    port->used_input(mpiemu::port::UsedInput::Kind::file, whole.data());
+}
+
+mode_t mode_among(std::va_list rest, int flags) {
+  return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
+}
+
+}  // namespace
+
+extern "C" {
+
+int open(const char* path, int flags, ...) {
+  std::va_list rest;
+  va_start(rest, flags);
+  const mode_t mode = mode_among(rest, flags);
+  va_end(rest);
+  before_opening(path, (flags & (O_WRONLY | O_CREAT | O_TRUNC)) != 0);
+  return MPIEMU_REAL(open)(path, flags, mode);
+}
+[[gnu::alias("open")]] int open64(const char* path, int flags, ...);
+
+std::FILE* fopen(const char* path, const char* mode) {
+  before_opening(path, mode[0] != 'r');
+  return MPIEMU_REAL(fopen)(path, mode);
+}
+[[gnu::alias("fopen")]] std::FILE* fopen64(const char* path, const char* mode);
+
+#define MPIEMU_PUBLISHING(result, function, parameters, arguments, qualifier) \
+  result function parameters qualifier {                                      \
+    publish();                                                                \
+    return MPIEMU_REAL(function) arguments;                                   \
+  }
+// NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
+MPIEMU_PUBLISHING(int, creat, (const char* path, mode_t mode), (path, mode), )
+MPIEMU_PUBLISHING(int, mkdir, (const char* path, mode_t mode), (path, mode), noexcept)
+MPIEMU_PUBLISHING(int, rmdir, (const char* path), (path), noexcept)
+MPIEMU_PUBLISHING(int, unlink, (const char* path), (path), noexcept)
+MPIEMU_PUBLISHING(int, remove, (const char* path), (path), noexcept)
+MPIEMU_PUBLISHING(int, rename, (const char* from, const char* to), (from, to), noexcept)
+MPIEMU_PUBLISHING(int, link, (const char* from, const char* to), (from, to), noexcept)
+MPIEMU_PUBLISHING(int, symlink, (const char* from, const char* to), (from, to), noexcept)
+MPIEMU_PUBLISHING(ssize_t, pwrite, (int file, const void* data, size_t size, off_t at), (file, data, size, at), )
+MPIEMU_PUBLISHING(int, system, (const char* command), (command), )
+// NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
+
+int fflush(std::FILE* stream) {
+  if (stream != nullptr && stream != stdout && stream != stderr) publish();
+  return MPIEMU_REAL(fflush)(stream);
+}
+}

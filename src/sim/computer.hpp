@@ -1,0 +1,54 @@
+#pragma once
+
+#include "compute/bursts.hpp"
+#include "engine/routine.hpp"
+#include "services/client.hpp"
+#include "sim/job.hpp"
+
+namespace mpiemu::sim {
+
+// The compute of one run: where its bursts come from, what they take on the simulated cores, and how far to trust that.
+class Computer {
+ public:
+  // Throws Error for a malformed setting, or for saved bursts that are not this run's.
+  Computer(const Job& job, services::Cluster& cluster);
+
+  port::BurstSource source() const { return source_; }
+  bool lists_inputs() const { return !job_->saved_compute_file.empty(); }
+  bool may_sample() const { return !job_->is_wrapped; }
+  // Only if there is a source.
+  compute::Bursts& bursts() { return *bursts_; }
+
+  double slowdown(int rank) const { return model_->slowdown(rank) * (bursts_ ? bursts_->scale() : 1); }
+  Time duration(int rank, const compute::Burst& burst) {
+    return burst.host_picoseconds > 0 ? model_->duration(rank, burst) : Time{};
+  }
+  // Takes a processor through a long burst, which shares the memory's bandwidth with whatever else goes on.
+  engine::Routine work(transport::Processor& processor, const compute::Bursts::Rank& rank, compute::Burst burst);
+
+  void used(const port::UsedInput& input, std::span<const char> name);
+  void add_to(observe::Result& result);
+  void save();
+
+ private:
+  engine::Routine draw_on_memory(transport::Processor& processor, int rank, compute::Stream stream);
+  void add_notes(observe::Result& result) const;
+  bool shares_memory() const;
+
+  const Job* job_;
+  services::Cluster* cluster_;
+  compute::Circumstances circumstances_;
+  std::filesystem::file_time_type start_ = std::filesystem::file_time_type::clock::now();
+  std::unique_ptr<compute::Model> model_;
+  port::BurstSource source_ = port::BurstSource::none;
+  std::optional<compute::Bursts> bursts_;
+  compute::Inputs inputs_;
+};
+
+// Those of the job's variables that are for the program, and not for the simulated MPI library.
+bool is_for_the_program(const std::string& variable);
+
+// How many cores the ranks have for their threads, as saved bursts record it.
+std::string describe_cores(const platform::Machine& machine);
+
+}  // namespace mpiemu::sim
