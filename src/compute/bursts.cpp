@@ -50,28 +50,36 @@ Burst Bursts::settle_slowly(Rank& rank, const ApiFunction* function, Burst burst
 void Bursts::measure(Rank& rank, Burst& burst) {
   account_.lost += details_.lost;
   account_.for_page_faults += details_.for_page_faults;
-  host_.computed(burst.host_picoseconds);
+  const double slowdown = host_.computed(burst.host_picoseconds + details_.sampling_cost);
   if (core_rate_ > 0) scale_ = host_.core_rate() / core_rate_;
-  if (details_.is_sampled) return learn_from_sample(rank, burst);
+  if (details_.is_sampled) return learn_from_sample(rank, burst, slowdown);
 
-  burst.host_picoseconds = interruptions_.filter(burst, rank.allowance);
+  burst.host_picoseconds = interruptions_.filter(burst, rank.allowance, details_);
   if (burst.host_picoseconds < long_burst_picoseconds) return;
-  burst.host_picoseconds = jitter_.filter(rank.number, burst);
-  kinds_.add_time(burst);
+  const std::optional<double> own = jitter_.expected(rank.number, burst);
+  const double measured = burst.host_picoseconds;
+  if (slowdown > 1) {
+    burst.host_picoseconds = slowdowns_.undo(measured, slowdown, own, own ? own : kinds_.usual_time(burst, slowdown));
+  } else if (own) {
+    burst.host_picoseconds = slowdowns_.undo_unseen(measured, *own, host_);
+  }
+  const bool is_undisturbed = slowdown == 1 && burst.host_picoseconds == measured;
+  burst.host_picoseconds = jitter_.filter(rank.number, burst, is_undisturbed);
+  if (is_undisturbed) kinds_.add_time(burst);
   // A rank's first turn cannot be sampled.
   sampling_.ran(rank.number, rank.turn, burst.host_picoseconds, rank.turn == start_site || kinds_.find(burst).is_close);
 }
 
 // The time of an earlier burst or another rank's is better than the estimate, if that shows it to be the same work.
-void Bursts::learn_from_sample(const Rank& rank, Burst& burst) {
-  const double estimate = burst.host_picoseconds, tolerance = tolerance_of_estimate(estimate);
+void Bursts::learn_from_sample(const Rank& rank, Burst& burst, double slowdown) {
+  const double estimate = burst.host_picoseconds, tolerance = tolerance_of_estimate(estimate) * slowdown;
   std::optional<double> time = jitter_.expected(rank.number, burst);
   if (!time || *time > estimate * tolerance || estimate > *time * tolerance) time = kinds_.usual_time(burst, tolerance);
   burst.host_picoseconds = time.value_or(estimate);
 
   const Kinds::Kind* kind = nullptr;
   if (burst.host_picoseconds >= long_burst_picoseconds) {
-    jitter_.filter(rank.number, burst);
+    jitter_.filter(rank.number, burst, false);
     constexpr double mostly_seen = 0.1;
     if (!phases_.empty()) kind = &kinds_.add_sample(burst, phases_, details_.unseen_share > mostly_seen, ranks_, host_);
   } else {
@@ -113,7 +121,10 @@ double Bursts::uncertainty() const {
   if (source_) return source_->heading.uncertainty;
   // A page fault's cost is known to about a third.
   const double of_faults = account_.computed > 0 ? account_.for_page_faults / 3 / account_.computed : 0;
-  return std::min(std::hypot(host_.unsteadiness(), jitter_.spread() / 2, of_faults), 1.0);
+  // And a slowdown's to about half, and less well when few bursts escape it.
+  const double slowed = host_.slowed_share();
+  const double of_slowdowns = slowed * (host_.usual_slowdown() - 1) * (1 + slowed) / 2;
+  return std::min(std::hypot(of_slowdowns, jitter_.spread() / 2, of_faults), 1.0);
 }
 
 std::string Bursts::text(Origin origin) {

@@ -64,7 +64,7 @@ class Bursts {
 
   double scale() const { return scale_; }
   const Account& account() const { return account_; }
-  double host_core_rate() { return source_ && source_rate_ > 0 ? source_rate_ : host_.overall_core_rate(); }
+  double host_core_rate() { return source_ && source_rate_ > 0 ? source_rate_ : host_.core_rate(); }
   // How far the times may be off for the host's sake, as a share.
   double uncertainty() const;
   std::string text(Origin origin);
@@ -77,7 +77,7 @@ class Bursts {
 
   Burst settle_slowly(Rank& rank, const ApiFunction* function, Burst burst);
   void measure(Rank& rank, Burst& burst);
-  void learn_from_sample(const Rank& rank, Burst& burst);
+  void learn_from_sample(const Rank& rank, Burst& burst, double slowdown);
   void reuse(const Rank& rank, const ApiFunction* function, Burst& burst);
 
   int ranks_;
@@ -94,6 +94,7 @@ class Bursts {
   Kinds kinds_;
   Sampling sampling_;
   Jitter jitter_;
+  Slowdowns slowdowns_;
   Interruptions::Allowance of_callbacks_;
   Interruptions interruptions_;
 };

@@ -12,7 +12,11 @@
 namespace mpiemu::compute {
 namespace {
 
-constexpr std::size_t recent_looks = 64;
+constexpr double between_looks = 1e9;
+constexpr Count first_looks = 32;
+// A core's clock changes by less than this from moment to moment.
+constexpr double noticeably = 1.15;
+constexpr double most_slowdown = 2.5;
 
 // From a core's own cache to far beyond any share of the last, by factors of 4.
 constexpr double smallest_footprint = 128 << 10;
@@ -49,7 +53,7 @@ Stopwatch& HostSpeed::stopwatch() {
   return *stopwatch_;
 }
 
-// The best of a few, since one may find the caches cold or be interrupted.
+// The first timing may find the caches cold, and one may be interrupted.
 void HostSpeed::look() {
   since_look_ = 0;
   if (!kernel_) prepare_core_kernel((kernel_ = std::make_unique<CoreKernel>()).get());
@@ -60,24 +64,26 @@ void HostSpeed::look() {
     for (int pass = 0; pass < passes; ++pass) pass_core_kernel(kernel_.get());
     time = stopwatch().stop() / passes;
   }
-  passes_.push_back(std::ranges::min(times));
-  recent_pass_ = 0;
+  std::ranges::sort(times);
+  if (++looks_ % (1 + std::ssize(passes_) / 256) == 0) {
+    passes_.insert(std::ranges::upper_bound(passes_, times[0]), times[0]);
+    undisturbed_pass_ = passes_[passes_.size() / 10];
+  }
+  slowdown_ = times[1] < noticeably * undisturbed_pass_ ? 1 : std::min(times[1] / undisturbed_pass_, most_slowdown);
+  if (slowdown_ == 1) return;
+  ++slowed_;
+  slowdowns_ += slowdown_;
+}
+
+double HostSpeed::computed(double picoseconds) {
+  const double before = slowdown_;
+  if ((since_look_ += picoseconds) > between_looks) look();
+  return std::max(before, slowdown_);
 }
 
 double HostSpeed::core_rate() {
-  while (passes_.size() < recent_looks) look();
-  if (recent_pass_ == 0) recent_pass_ = median({passes_.end() - recent_looks, passes_.end()});
-  return 1e12 / recent_pass_;
-}
-
-double HostSpeed::overall_core_rate() {
-  core_rate();
-  return 1e12 / median(passes_);
-}
-
-double HostSpeed::unsteadiness() const {
-  constexpr std::size_t enough = 8;
-  return passes_.size() < enough ? 0 : quantile(passes_, 0.75) / quantile(passes_, 0.1) - 1;
+  while (looks_ < first_looks) look();
+  return 1e12 / undisturbed_pass_;
 }
 
 double HostSpeed::time_per_byte(double footprint) {

@@ -15,31 +15,32 @@ class HostSpeed {
   HostSpeed();
   ~HostSpeed();
 
-  // Looks again now and then.
-  void computed(double picoseconds) {
-    if ((since_look_ += picoseconds) > between_looks) look();
-  }
+  // Looks again now and then. Returns how many times slower than undisturbed the core may have been in that time, as when
+  // another thread shares its units.
+  double computed(double picoseconds);
 
-  // Passes of the core kernel in a second, of late and over the whole run.
+  // Passes of the core kernel in a second, when undisturbed.
   double core_rate();
-  double overall_core_rate();
-  // How much slower than at its best it was for a quarter of the run, as a share.
-  double unsteadiness() const;
+  // The share of the looks that found the core slowed, and by how many times as a rule.
+  double slowed_share() const { return looks_ > 0 ? static_cast<double>(slowed_) / static_cast<double>(looks_) : 0; }
+  double usual_slowdown() const { return slowed_ > 0 ? slowdowns_ / static_cast<double>(slowed_) : 1; }
 
   // What a triad takes for a byte when it cycles through so much data, in picoseconds.
   double time_per_byte(double footprint);
 
  private:
-  static constexpr double between_looks = 4e9;
-
   void look();
   Stopwatch& stopwatch();
 
   std::unique_ptr<Stopwatch> stopwatch_;
   std::unique_ptr<CoreKernel> kernel_;
   double since_look_ = 0;
-  std::vector<double> passes_;  // their picoseconds
-  double recent_pass_ = 0;
+  std::vector<double> passes_;  // the picoseconds of the best in each of the first looks, and of ever fewer later
+  double undisturbed_pass_ = 0;
+  Count looks_ = 0;
+  Count slowed_ = 0;
+  double slowdowns_ = 0;
+  double slowdown_ = 1;  // at the last look
   std::vector<double> times_per_byte_;
 };
 

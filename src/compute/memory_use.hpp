@@ -9,7 +9,6 @@
 namespace mpiemu::compute {
 
 // Bytes read and written, by their reuse distance: the size of the smallest cache that would have spared memory them.
-// They are counted as STREAM counts, so a line that is only written is not also read.
 struct ByDistance {
   static constexpr double nearest = 64 << 10;  // where the first bin ends
   static constexpr int bins_per_octave = 4;

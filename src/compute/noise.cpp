@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "base/statistics.hpp"
-
 namespace mpiemu::compute {
 namespace {
 
@@ -17,16 +15,44 @@ constexpr double shortest_with_jitter = 50e6;
 constexpr double most_deviation = 0.12;
 constexpr double deviations_explained = 6;
 
+// Of an even number the lower, since noise adds time.
+double lower_median(std::vector<double> times) {
+  std::ranges::sort(times);
+  return times[(times.size() - 1) / 2];
+}
+
 }  // namespace
 
+double Interruptions::filter(const Burst& burst, Allowance& of_rank, const Details& details) {
+  constexpr double worst_fault = 400e6, bad_fault = 50e6, worst_in_all = 2e9;
+  Recent& recent = sites_[way_of(burst) % sites_.size()];
+  const Recent before = recent;
+  const double time = filter(burst, of_rank);
+  const double faults = recent.page_faults = details.for_page_faults > 0 ? details.page_faults : 0;
+  if (faults == 0 || before.key != recent.key || before.count < 2) return time;
+
+  const double usual = before.median();
+  const bool are_usual = faults < 1.2 * before.page_faults + 1 && before.page_faults < 1.2 * faults + 1;
+  const bool are_strays = faults <= 2 && time > 1.2 * before.second_longest();
+  const double explained = details.for_page_faults + (time > usual ? std::min(worst_fault + faults * bad_fault, worst_in_all) : 0);
+  return (are_usual || are_strays) && std::abs(time - usual) < explained ? usual : time;
+}
+
+double Interruptions::Recent::median() const {
+  return lower_median({times.begin(), times.begin() + static_cast<std::ptrdiff_t>(std::min(count, times.size()))});
+}
+
+// One of them may have been interrupted itself, but two long ones are the program's.
+double Interruptions::Recent::second_longest() const {
+  std::array<float, 2> longest{};
+  std::ranges::partial_sort_copy(times, longest, std::greater{});
+  return longest[1];
+}
+
 double Interruptions::judge(double time, const Recent& recent, Allowance& of_rank) {
-  // One of the recent bursts may have been interrupted itself, but two long ones are the program's.
-  std::array times = recent.times;
-  std::ranges::sort(times, std::greater{});
-  const std::size_t known = std::min(recent.count, times.size());
-  const double usual = times[known / 2], excess = time - usual;
-  const bool stands_out = time > 1.2 * times[1] + shortest;
-  if (!stands_out || excess > of_rank.left(interrupted_share_of_rank, longest_) ||
+  if (time <= 1.2 * recent.second_longest() + shortest) return time;
+  const double usual = recent.median(), excess = time - usual;
+  if (excess > of_rank.left(interrupted_share_of_rank, longest_) ||
       excess > of_all_.left(interrupted_share_of_all, 4 * longest_))
     return time;
   of_rank.spend(excess);
@@ -38,8 +64,34 @@ double Interruptions::judge(double time, const Recent& recent, Allowance& of_ran
 double Interruptions::usual(const Burst& burst) const {
   const Recent& recent = sites_[way_of(burst) % sites_.size()];
   if (recent.key != way_of(burst) || recent.count == 0) return burst.host_picoseconds;
-  const auto known = static_cast<std::ptrdiff_t>(std::min(recent.count, recent.times.size()));
-  return std::min(median({recent.times.begin(), recent.times.begin() + known}), burst.host_picoseconds);
+  return std::min(recent.median(), burst.host_picoseconds);
+}
+
+double Slowdowns::undo(double time, double slowdown, std::optional<double> own, std::optional<double> expected) {
+  constexpr double margin = 1.05;
+  if (!expected || *expected > time * margin || *expected * slowdown * margin < time)
+    return exposed_ > 0 ? time / std::pow(slowdown, std::clamp(suffered_ / exposed_, 0.0, 1.0)) : time;
+  if (own) {
+    suffered_ += time * std::log(time / *own);
+    exposed_ += time * std::log(slowdown);
+  }
+  return *expected;
+}
+
+double Slowdowns::undo_unseen(double time, double own, const HostSpeed& host) {
+  unseen_.earn(time * host.slowed_share());
+  constexpr double least = 1.15, unseen_per_seen = 0.25;
+  const double excess = time - own;
+  if (time < least * own || time > host.usual_slowdown() * own || excess > unseen_.left(unseen_per_seen, own)) return time;
+  unseen_.spend(excess);
+  return own;
+}
+
+std::vector<double> Jitter::History::repetitions(int period) const {
+  std::vector<double> earlier;
+  for (int back = period; back > 0 && back <= std::min(count, most_repetitions * period); back += period)
+    earlier.push_back(before(back));
+  return earlier;
 }
 
 std::uint64_t Jitter::key_of(int rank, const Burst& burst) {
@@ -68,27 +120,26 @@ void Jitter::learn(Rhythm& rhythm, const History& history, double time) {
 std::optional<double> Jitter::expected(int rank, const Burst& burst) const {
   const auto history = histories_.find(key_of(rank, burst));
   if (history == histories_.end()) return std::nullopt;
-  const int period = std::max(rhythms_.at(key_of(-1, burst)).period, 1);
-  return period <= history->second.count ? std::optional(history->second.before(period)) : std::nullopt;
+  const Rhythm& rhythm = rhythms_.at(key_of(-1, burst));
+  // Until a site has been seen often enough, it is taken to repeat.
+  const int period = rhythm.counts[1] < 2 ? 1 : rhythm.period;
+  if (period == 0 || period > history->second.count) return std::nullopt;
+  return lower_median(history->second.repetitions(period));
 }
 
-double Jitter::filter(int rank, const Burst& burst) {
+double Jitter::filter(int rank, const Burst& burst, bool is_measured) {
   const double time = burst.host_picoseconds;
   if (time < shortest_with_jitter && !histories_.contains(key_of(rank, burst))) return time;
   History& history = histories_[key_of(rank, burst)];
   Rhythm& rhythm = rhythms_[key_of(-1, burst)];
 
-  std::vector<double> alike{time};
   const double deviation = rhythm.deviations[rhythm.period];
-  for (int back = rhythm.period, taken = 0; back > 0 && back <= history.count && taken++ < repetitions;
-       back += rhythm.period)
-    alike.push_back(history.before(back));
-  learn(rhythm, history, time);
+  std::vector<double> alike = history.repetitions(rhythm.period);
+  alike.push_back(time);
+  if (is_measured) learn(rhythm, history, time);
   history.times[history.count++ % history.times.size()] = static_cast<float>(time);
 
-  // Of an even number the lower, since noise adds time.
-  std::ranges::sort(alike);
-  const double usual = alike[(alike.size() - 1) / 2];
+  const double usual = lower_median(alike);
   if (alike.size() == 1 || std::abs(std::log(time / usual)) > deviations_explained * deviation) return time;
   smoothed_ += time;
   deviation_ += time * deviation;

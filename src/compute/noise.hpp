@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "compute/burst.hpp"
+#include "compute/details.hpp"
+#include "compute/host_speed.hpp"
 
 // Every exchange waits for its slowest rank, so the host's noise in any rank's burst would hold up all. These take out
 // what the stopwatch cannot see.
@@ -49,6 +51,10 @@ class Interruptions {
     return kept;
   }
 
+  // The same for a long one. A page fault's cost in a virtual machine varies a hundredfold, so a burst that had some gets
+  // the time of the others, if the faults can explain the difference.
+  double filter(const Burst& burst, Allowance& of_rank, const Details& details);
+
   // For a short burst whose time is an estimate: that of the others of its site, if there are any.
   double usual(const Burst& burst) const;
 
@@ -57,8 +63,12 @@ class Interruptions {
 
   struct Recent {
     Site key = 0;
+    float page_faults = 0;  // of the last long one
     std::size_t count = 0;
     std::array<float, 8> times{};
+
+    double median() const;
+    double second_longest() const;
   };
 
   double judge(double time, const Recent& recent, Allowance& of_rank);
@@ -68,13 +78,30 @@ class Interruptions {
   double longest_ = 25e6;  // that is believed, which grows as longer ones are seen
 };
 
-// The host's changing speed, which spreads the times of long bursts that do the same work. Where a rank's bursts at a
+// Spells in which the host's core is slower. Code suffers from them to its own degree, from not at all to as much as the
+// core kernel does.
+class Slowdowns {
+ public:
+  // A burst may have been slowed so many times. It gets the time expected of it if that is possible, and otherwise loses
+  // what those did whose own earlier time is known.
+  double undo(double time, double slowdown, std::optional<double> own, std::optional<double> expected);
+  // Some spells begin and end between two looks. They are believed in as far as the others make them likely.
+  double undo_unseen(double time, double own, const HostSpeed& host);
+
+ private:
+  double suffered_ = 0;  // sums of logarithms
+  double exposed_ = 0;
+  Interruptions::Allowance unseen_;
+};
+
+// The host's lesser changes of speed, which spread the times of long bursts that do the same work. Where a rank's bursts at a
 // site repeat, each gets the median of its last few repetitions, unless it differs by more than their spread explains.
 class Jitter {
  public:
-  // For a burst whose time is an estimate. Nothing unless the rank's earlier bursts there foretell it.
+  // Nothing unless the rank's earlier bursts there foretell it.
   std::optional<double> expected(int rank, const Burst& burst) const;
-  double filter(int rank, const Burst& burst);
+  // Only a time that is as it was measured tells how steady the site is.
+  double filter(int rank, const Burst& burst, bool is_measured);
 
   // Of the bursts that were smoothed: their mean distance from their repetitions, as a share.
   double spread() const { return smoothed_ > 0 ? deviation_ / smoothed_ : 0; }
@@ -82,7 +109,7 @@ class Jitter {
  private:
   // A site in a loop, such as a multigrid cycle's exchange, has bursts of several lengths in turn.
   static constexpr int longest_period = 16;
-  static constexpr int repetitions = 4;
+  static constexpr int most_repetitions = 4;
 
   struct Rhythm {
     std::array<double, longest_period + 1> deviations{};  // by period, as running means of logarithms
@@ -90,10 +117,11 @@ class Jitter {
     int period = 0;  // none while the site is irregular
   };
   struct History {
-    std::array<float, longest_period * repetitions> times{};
+    std::array<float, longest_period * most_repetitions> times{};
     int count = 0;
 
     double before(int back) const { return times[(count - back) % times.size()]; }
+    std::vector<double> repetitions(int period) const;
   };
 
   static void learn(Rhythm& rhythm, const History& history, double time);

@@ -12,8 +12,6 @@
 namespace mpiemu::compute {
 namespace {
 
-constexpr Bytes small_page = 4096;
-
 double time_one_fault(Count pages) {
   const Bytes page = getpagesize();
   void* const memory = mmap(nullptr, pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -4,6 +4,8 @@
 
 namespace mpiemu::compute {
 
+inline constexpr Bytes small_page = 4096;
+
 // What so many page faults have just cost on this computer, in picoseconds. In a virtual machine that depends on
 // whether its own host has lent it the pages before, so it takes a few more faults now to see.
 double cost_of_page_faults(Count faults);

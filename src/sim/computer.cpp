@@ -77,8 +77,12 @@ Computer::Computer(const Job& job, services::Cluster& cluster) : job_(&job), clu
 
 engine::Routine Computer::work(transport::Processor& processor, const compute::Bursts::Rank& rank,
                                compute::Burst burst) {
-  processor.spend(from_picoseconds(static_cast<double>(cluster_->platform().node.page_fault.count()) *
-                                   burst.page_faults / burst.threads));
+  // The kernel clears each fresh page.
+  const int cores = std::clamp(static_cast<int>(std::lround(burst.threads)), 1, cluster_->machine.cores_per_rank(rank.number));
+  const double faults = double{burst.page_faults} / cores;
+  co_await draw_on_memory(processor, rank.number,
+                          {from_picoseconds(faults * static_cast<double>(cluster_->platform().node.page_fault.count())),
+                           static_cast<Bytes>(faults * compute::small_page), cores});
   int looks = 0;
   for (; looks < looks_for_a_sample && bursts_->find_traffic(rank, burst); ++looks) {
     processor.spend(duration(rank.number, burst) / looks_for_a_sample);
@@ -92,21 +96,17 @@ engine::Routine Computer::work(transport::Processor& processor, const compute::B
 
   std::vector<compute::Stream> streams;
   const Time rest = model_->divide(rank.number, burst, streams);
-  for (const compute::Stream& stream : streams) {
-    if (stream.bytes < least_stream || !cluster_->platform().node.memory_bandwidth.limited()) {
-      processor.spend(stream.duration);
-    } else {
-      co_await draw_on_memory(processor, rank.number, stream);
-    }
-  }
+  for (const compute::Stream& stream : streams) co_await draw_on_memory(processor, rank.number, stream);
   processor.spend(rest);
 }
 
 // Each thread's data lies in its own domain, as it does where the threads touch it first.
 engine::Routine Computer::draw_on_memory(transport::Processor& processor, int rank, compute::Stream stream) {
+  if (stream.bytes < least_stream || stream.duration == Time{} || !cluster_->platform().node.memory_bandwidth.limited())
+    co_return processor.spend(stream.duration);
   co_await processor.catch_up();
   const platform::Machine& machine = cluster_->machine;
-  const Rate rate{static_cast<double>(stream.bytes) / to_seconds(std::max(stream.duration, Time{1}))};
+  const Rate rate{static_cast<double>(stream.bytes) / to_seconds(stream.duration)};
   Countdown countdown(processor, stream.cores);
   for (int thread = 0; thread < stream.cores; ++thread)
     cluster_->network->use_memory(machine.ranks[rank].node, machine.core_of_thread(rank, thread), stream.bytes, rate,

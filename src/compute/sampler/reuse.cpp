@@ -10,7 +10,14 @@ void Reuse::add(std::span<const Word> accesses, Tally& tally) {
     const Address number = address / line_size;
     if (number * 0x9E3779B97F4A7C15 >> (64 - sampling_bits) == 0) [[unlikely]]
       touch(number, how, tally);
+    if ((how & kind::writes) != 0 && number != last_written_[0]) last_written_ = {number, last_written_[0]};
   });
+}
+
+// A store has to fetch its line first, unless it belongs to one or two plain streams, as a triad's does. Compilers and
+// processors spare those the read, and a triad's bandwidth is counted without it.
+bool Reuse::continues_a_stream(Address number) const {
+  return std::ranges::any_of(last_written_, [=](Address last) { return number - last + 1 <= 2; });
 }
 
 [[gnu::noinline]] void Reuse::touch(Address number, unsigned how, Tally& tally) {
@@ -34,7 +41,7 @@ void Reuse::add(std::span<const Word> accesses, Tally& tally) {
     if (is_carried_over) tally.carried_over.bytes[in_bin] += bytes_per_sample;
   };
   line.clean_below = std::max<std::uint8_t>(line.clean_below, bin);
-  if ((how & kind::reads) != 0) count(bin, is_new);
+  if ((how & kind::reads) != 0 || !continues_a_stream(number)) count(bin, is_new);
   if ((how & kind::writes) != 0) count(std::exchange(line.clean_below, 0), !std::exchange(line.was_written, true));
 }
 

@@ -43,12 +43,14 @@ class Reuse {
   };
 
   void touch(Address number, unsigned how, Tally& tally);
+  bool continues_a_stream(Address number) const;
   void mark(int stamp, int change);
   int lines_up_to(int stamp) const;
 
   Pool pool_;
   std::pmr::unordered_map<Address, Line> lines_{&pool_};
   int* in_use_ = KernelPages::zeros<int>(most_stamps);  // a Fenwick tree of the stamps that lines hold
+  std::array<Address, 2> last_written_{};  // lines
   int next_stamp_ = 1;
   int turn_start_ = 0;
 };

@@ -35,8 +35,20 @@ void catch_exit(int status, void* /*unused*/) {
   FiberHost::instance()->exit_rank(status);
 }
 
+// The heap sorts freed blocks only when it is next asked for one that it does not have at hand, and some rank would pay.
+void tidy_heap() {
+  constexpr Count sorted_at_once = 8192;
+  static std::size_t size = 0;
+  for (Count left = std::exchange(blocks_freed, 0); left > 0; left -= sorted_at_once) {
+    size = (size + 16) % 256;
+    void* volatile block = std::malloc(2048 + size);
+    std::free(block);
+  }
+}
+
 }  // namespace
 
+constinit Count blocks_freed = 0;
 thread_local constinit RankProcess* running = nullptr;
 
 FiberHost::FiberHost(Main main, char** argv) : main_(main), own_variables_(current_variables()) {
@@ -110,6 +122,9 @@ void FiberHost::put_in_place(int rank) {
 }
 
 [[gnu::flatten]] void FiberHost::start(int rank, port::Replies replies) {
+  constexpr Count few_blocks = 256;
+  if (blocks_freed > few_blocks) [[unlikely]]
+    tidy_heap();
   put_in_place(rank);
   running = &ranks_[rank];
   fibers_->resume(rank, replies);

@@ -62,6 +62,9 @@ struct RankProcess {
 // The rank whose code is running. It is null in the simulator, and in a program that is not MPI's.
 extern thread_local constinit RankProcess* running;
 
+// By anyone, where compute is measured.
+extern constinit Count blocks_freed;
+
 // The C library's own version of a function that this library replaces.
 #define MPIEMU_REAL(function)                                                                      \
   ([] {                                                                                            \

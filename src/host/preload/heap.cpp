@@ -3,6 +3,7 @@
 // cost it in page faults is counted instead.
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 #include "host/fiber/rank_process.hpp"
@@ -16,15 +17,18 @@ namespace {
 using compute::HeapModel;
 
 constinit bool is_modelled = false;
+// Looking for it frees memory itself, so the little that is freed before it is known stays allocated.
+void (*real_free)(void*) = nullptr;
 
 // Not where the program has another allocator, or its user has tuned this one.
 [[gnu::constructor]] void tune_heap() {
+  real_free = MPIEMU_REAL(free);
   for (char** variable = environ; *variable != nullptr; ++variable) {
     const std::string_view text = *variable;
     if (text.starts_with("MALLOC_") || (text.starts_with("GLIBC_TUNABLES=") && text.find("malloc") != text.npos))
       return;
   }
-  is_modelled = MPIEMU_REAL(free) == __libc_free;
+  is_modelled = real_free == __libc_free;
   if (!is_modelled) return;
   MPIEMU_REAL(mallopt)(M_MXFAST, 0);
   MPIEMU_REAL(mallopt)(M_TRIM_THRESHOLD, 1 << 30);
@@ -90,7 +94,8 @@ int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
 void free(void* block) noexcept {
   if (is_modelled && block != nullptr && is_large(static_cast<const size_t*>(block)[-1])) [[unlikely]]
     note_release(block, malloc_usable_size(block));
-  MPIEMU_REAL(free)(block);
+  if (__libc_single_threaded != 0) ++blocks_freed;
+  if (real_free != nullptr) real_free(block);
 }
 
 int mallopt(int parameter, int value) noexcept {
