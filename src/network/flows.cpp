@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/installation.hpp"
+#include "platform/closed_queue.hpp"
 
 namespace mpiemu::network {
 namespace {
@@ -33,13 +34,9 @@ void share_max_min(MaxMinProblem& problem) {
 // Capped at 50 days so that it can be added to the clock. A flow that is woken too soon sleeps again.
 Time time_for(double bytes, double rate) { return from_picoseconds(std::clamp(bytes * 1e12 / rate, 0.0, 4.32e18)); }
 
-// A closed queue with one server: each user thinks, asks, and waits its turn. The server idles when all are thinking,
-// with the probability that Erlang's B formula gives. A loss of under 1% is not worth sharing out.
+// A loss of under 1% is not worth sharing out.
 double throughput_of_queue(double bandwidth, int users, double demand) {
-  const double thinking = std::max(bandwidth * users / demand - 1, 0.0);
-  double idle = 1;
-  for (int user = 1; user <= users; ++user) idle = thinking * idle / (user + thinking * idle);
-  const double throughput = bandwidth * (1 - idle);
+  const double throughput = platform::closed_queue_throughput(bandwidth, users, demand);
   return throughput < 0.99 * demand ? throughput : bandwidth;
 }
 

@@ -13,6 +13,7 @@
 #include "base/installation.hpp"
 #include "base/suggestion.hpp"
 #include "base/text.hpp"
+#include "platform/migration.hpp"
 #include "platform/schema.hpp"
 
 namespace mpiemu::platform {
@@ -61,6 +62,7 @@ Json read_values(const File& file) {
     throw Error("{}: version: this mpiemu reads platforms up to version {}, but the file is version {}; upgrade mpiemu",
                 file.source, json_text(newest), json_text(version));
   }
+  migrate(values, text);
   if (values.contains("network") && values["network"].contains("file")) {
     if (Json& xml = values["network"]["file"]; xml.is_string()) xml = file.path.parent_path() / xml.get<std::string>();
   }

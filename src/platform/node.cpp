@@ -21,7 +21,8 @@ Node read_node(const Field& root) {
             .l3_cache = size_if_set(keys["l3_cache"]),
             .core_memory_bandwidth = keys["core_memory_bandwidth"].rate(),
             .core_rate = keys["core_rate"] ? keys["core_rate"].number() : 0,
-            .page_fault = keys["page_fault"].time()};
+            .page_fault = keys["page_fault"].time(),
+            .message_bandwidth = keys["message_bandwidth"] ? keys["message_bandwidth"].rate() : Rate{}};
   const Field ranks = keys["ranks_per_node"];
   node.ranks_per_node = ranks ? ranks.integer() : node.cores();
   if (root["network"]["topology"].text() != "simgrid" || keys["cores_per_socket"].is_given())

@@ -50,6 +50,7 @@ struct Node {
   Rate core_memory_bandwidth;     // the most that one core draws
   double core_rate = 0;           // passes of the core kernel in a second; if not 0, it stands in for the host's speed
   Time page_fault{};              // giving a process a fresh page of 4 KiB
+  Rate message_bandwidth;         // what the copies of a socket's messages reach, in reads and again in writes
 
   int cores() const { return sockets * cores_per_socket; }
   int domains() const { return sockets * numa_domains; }

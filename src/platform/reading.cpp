@@ -103,7 +103,7 @@ std::set<Input> read_calibrated(const Field& root) {
   const std::array<std::vector<Field>, input_names.size()> keys = {{
       {node["core_rate"], node["core_speed"]},
       {node["memory_bandwidth"], node["core_memory_bandwidth"]},
-      {paths["same_socket"], paths["same_node"]},
+      {paths["same_socket"], paths["same_node"], node["message_bandwidth"]},
       {paths["other_node"], network["bandwidth"], network["latency"]},
   }};
   std::set<Input> calibrated;

@@ -106,5 +106,26 @@ TEST(NumaDomains, TheirMemoryLinksAreThoseThatMessagesCross) {
   EXPECT_EQ(NodeRouter(platform, links).memory_links(1, 3).reads, std::nullopt);
 }
 
+TEST(MessageBandwidth, LimitsASocketsCopiesBesideItsMemory) {
+  constexpr Bytes bytes = 1'000'000;
+  platform::Platform platform = with_domains(2);
+  const double limit = link_rate.bytes_per_second / 10;
+  platform.node.message_bandwidth = Rate{limit};
+  const auto two_copies = [&](int second_from) {
+    Testbed testbed(platform);
+    for (const int from : {0, second_from}) testbed.send({.from = core(from), .to = core(from + 1), .bytes = bytes});
+    return to_seconds(testbed.run());
+  };
+  EXPECT_NEAR(two_copies(4), 2 * bytes / limit, 1e-11);
+  EXPECT_NEAR(two_copies(8), bytes / limit, 1e-11);
+  EXPECT_THAT(Testbed(platform).route(core(5), core(8, 1)),
+              ElementsAre("a domain 1 memory reads", "a socket 0 message reads", testing::_, testing::_,
+                          "b socket 1 message writes", "b domain 2 memory writes"));
+
+  Links links;
+  const NodeRouter router(platform, links);
+  EXPECT_NEAR(links[*router.memory_links(0, 0).reads].bandwidth().bytes_per_second, link_rate.bytes_per_second / 2, 1);
+}
+
 }  // namespace
 }  // namespace mpiemu::network

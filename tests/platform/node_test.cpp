@@ -41,6 +41,41 @@ TEST(NodeKeys, ACacheThatIsNotGivenDiffersFromOneOfNoSize) {
   EXPECT_FALSE(node.core_memory_bandwidth.limited());
 }
 
+TEST(MessageBandwidth, GivesWayToTheMemoryBandwidthOfALaterLayer) {
+  const TemporaryFolder folder;
+  const std::string base =
+      folder.write("base.json", R"({"node": {"memory_bandwidth": "90GB/s", "message_bandwidth": "20GB/s"}})");
+  EXPECT_EQ(node_of(base, {"node.sockets=2"}).message_bandwidth, Rate{20e9});
+  EXPECT_EQ(node_of(base, {"node.memory_bandwidth=50GB/s"}).message_bandwidth, Rate{});
+  EXPECT_EQ(node_of(base, {"node.message_bandwidth=5GB/s", "node.memory_bandwidth=50GB/s"}).message_bandwidth,
+            Rate{5e9});
+  const std::string later = R"({"extends": "base.json", "node": {"memory_bandwidth": "50GB/s"}})";
+  EXPECT_EQ(node_of(folder.write("later.json", later)).message_bandwidth, Rate{});
+}
+
+TEST(MessageBandwidth, IsWhatTheFirstReleaseFittedAsMemoryBandwidth) {
+  const TemporaryFolder folder;
+  const auto file_with = [&](const std::string& start) {
+    return folder.write("old.json", start + R"("node": {"memory_bandwidth": "20GB/s"}})");
+  };
+  const auto rates_of = [](const std::string& file, const std::vector<std::string>& overrides = {}) {
+    const Node node = node_of(file, overrides);
+    return std::pair(node.memory_bandwidth, node.message_bandwidth);
+  };
+  for (const char* start :
+       {R"({"description": "calibrated from measurements",)", R"({"description": "ARCHER2: 2 x 64 cores; calibrated",)",
+        "// Written by mpiemu calibrate. What it does not list\n{\"description\": \"mine\","}) {
+    const std::string old = file_with(start);
+    EXPECT_EQ(rates_of(old), std::pair(Rate{}, Rate{20e9})) << start;
+    EXPECT_EQ(rates_of(folder.write("copy.json", resolve_platform(old).json)), std::pair(Rate{}, Rate{20e9}));
+    const std::vector<std::string> later = {"node.memory_bandwidth=50GB/s"};
+    EXPECT_EQ(rates_of(old, later), std::pair(Rate{50e9}, Rate{}));
+    EXPECT_EQ(rates_of(folder.write("copy.json", resolve_platform(old, later).json)), std::pair(Rate{50e9}, Rate{}));
+  }
+  for (const char* start : {"{", R"({"description": "calibrated from measurements", "calibrated": [],)"})
+    EXPECT_EQ(rates_of(file_with(start)), std::pair(Rate{20e9}, Rate{})) << start;
+}
+
 TEST(NodeKeys, EveryShippedPlatformHasItsCaches) {
   for (const ShippedPlatform& shipped : shipped_platforms())
     EXPECT_TRUE(node_of(shipped.name).l2_cache && node_of(shipped.name).l3_cache > 0) << shipped.name;

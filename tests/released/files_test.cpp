@@ -60,7 +60,10 @@ TEST_P(Release, FilesAreAsTheyWereWritten) {
 
 TEST_P(Release, PlatformsKeepEveryValue) {
   for (const std::string name : {"platform.json", "gpu-platform.json"}) {
-    const Json stored = file(name).flatten();
+    Json stored = file(name).flatten();
+    // What calibrate fitted to messages alone is read as their own limit.
+    if (stored.at("/description") == "calibrated from measurements" && !file(name).contains("calibrated"))
+      stored["/node/message_bandwidth"] = std::exchange(stored.at("/node/memory_bandwidth"), "unlimited");
     const Json now = json_of("platforms", name).flatten();
     for (const auto& [key, value] : stored.items()) {
       if (key != "/version") {

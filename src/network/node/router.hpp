@@ -21,13 +21,13 @@ class NodeRouter {
     if (from.device >= 0 || to.device >= 0) return device_ways_[child_at(from)][child_at(to)].extend(route, from.node);
     if (source != Source::shared_buffer) core_at(from).out.extend(route, from.node);
     if (source == Source::readers_cache) return;
-    domain_at(from).out.extend(route, from.node);
+    extend_by_reads(route, from);
     if (from.socket != to.socket) memory_ways_[from.socket][to.socket].extend(route, from.node);
-    domain_at(to).in.extend(route, to.node);
+    extend_by_writes(route, to);
   }
 
   void extend_out_of(Route& route, const platform::Location& from) const {
-    if (from.device < 0) domain_at(from).out.extend(route, from.node);
+    if (from.device < 0) extend_by_reads(route, from);
     root().out.extend(route, from.node);
     if (!device_ways_.empty()) extend_to_adapter(route, from);
   }
@@ -35,7 +35,7 @@ class NodeRouter {
   void extend_into(Route& route, const platform::Location& to) const {
     if (!device_ways_.empty()) extend_from_adapter(route, to);
     root().in.extend(route, to.node);
-    if (to.device < 0) domain_at(to).in.extend(route, to.node);
+    if (to.device < 0) extend_by_writes(route, to);
   }
 
   // The domain is numbered within its node, as by platform::Node::domain_of.
@@ -56,6 +56,14 @@ class NodeRouter {
   }
   int child_at(const platform::Location& at) const {
     return at.device < 0 ? tree_.part(Kind::socket, at.socket) : tree_.part(Kind::gpu, at.device);
+  }
+  void extend_by_reads(Route& route, const platform::Location& from) const {
+    domain_at(from).out.extend(route, from.node);
+    tree_[tree_.part(Kind::socket, from.socket)].out.extend(route, from.node);
+  }
+  void extend_by_writes(Route& route, const platform::Location& to) const {
+    tree_[tree_.part(Kind::socket, to.socket)].in.extend(route, to.node);
+    domain_at(to).in.extend(route, to.node);
   }
   void find_device_ways(const platform::Platform& platform);
   int nearest_adapter(const platform::Location& at) const;

@@ -54,6 +54,10 @@ void NodeTree::link_sockets(const platform::Node& node, NodeLinks& links) {
   }));
 
   const int sockets = node.sockets;
+  attach_pairs(Kind::socket, links.add_limit(2 * sockets, node.message_bandwidth, [](int nth) {
+    return fmt::format("socket {} message {}", nth / 2, nth % 2 == 0 ? "reads" : "writes");
+  }));
+
   const NodeLink pairs = links.add_limit(sockets * sockets, node.inter_socket_bandwidth, [sockets](int pair) {
     return fmt::format("socket {} to {}", pair / sockets, pair % sockets);
   });

@@ -16,8 +16,8 @@ class NodeTree {
   struct Part {
     Kind kind;
     int parent;
-    // What limits the data that starts and that ends here: a core's source_bandwidth, a domain's memory, an adapter's
-    // port, and all of the node's adapters together.
+    // What limits the data that starts and that ends here: a core's source_bandwidth, a domain's memory, a socket's
+    // message_bandwidth, an adapter's port, and all of the node's adapters together.
     NodeLink out;
     NodeLink in;
   };
