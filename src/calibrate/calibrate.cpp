@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "base/statistics.hpp"
 #include "calibrate/fitting/devices.hpp"
 #include "calibrate/fitting/least_squares.hpp"
+#include "calibrate/fitting/node_figures.hpp"
 #include "calibrate/fitting/path_model.hpp"
 #include "calibrate/loops.hpp"
 
@@ -18,6 +18,8 @@ using platform::Distance;
 
 // More points than this slow a fit down and no longer move it.
 constexpr std::size_t most_points = 700;
+
+constexpr const char* message_bandwidth_key = "node.message_bandwidth";
 
 // Something that holds for all traffic on the machine, and that a ping-pong curve leaves open.
 struct Unknown {
@@ -57,10 +59,15 @@ std::vector<Series> thinned(std::vector<Series> all) {
 
 class Calibrator {
  public:
-  Calibrator(const sim::Job& job, const std::vector<Series>& series)
-      : job_(job), series_(series), base_(sim::machine_for(job).platform) {
-    if (std::holds_alternative<platform::SimGridFile>(base_.network.topology))
-      throw Error("the base must be a JSON platform");
+  // `inherited` holds the keys that stay unless they are fitted.
+  Calibrator(const sim::Job& job, const std::vector<Series>& series, Overrides fixed, Overrides inherited,
+             Calibration& result)
+      : job_(job),
+        series_(series),
+        fixed_(std::move(fixed)),
+        inherited_(std::move(inherited)),
+        base_(sim::machine_for(with_overrides(with_overrides(job, fixed_), inherited_)).platform),
+        result_(result) {
     for (const Series& each : series) {
       if (!is_simulated(*each.setup.pattern) || each.setup.pattern == Pattern::pingpong) continue;
       others_.push_back(each);
@@ -69,8 +76,7 @@ class Calibrator {
     others_ = thinned(others_);
   }
 
-  Calibration run(const std::function<double()>& host_compute, const study::OnProgress& on_progress) {
-    read_rates(host_compute);
+  void run(const study::OnProgress& on_progress) {
     for (const Distance distance : {Distance::same_socket, Distance::same_node, Distance::other_node})
       add_path(distance);
     if (paths_.empty()) throw Error("there is nothing to fit: give a ping-pong, or a collective");
@@ -97,7 +103,13 @@ class Calibrator {
       result_.parameters.push_back({unknowns_[at].name, unknowns_[at].text(fit.values[at]), fit.spreads[at] < 0.5});
     }
     result_.overrides = with_overrides(job_, overrides_at(fit.values)).machine.overrides;
-    return result_;
+    if (paths_.contains(Distance::other_node)) result_.calibrated.insert(platform::Input::network);
+    const auto is_measured = [&](Distance distance) { return find(Pattern::pingpong, distance) != nullptr; };
+    if (is_measured(Distance::same_socket) && (is_measured(Distance::same_node) || base_.node.sockets == 1)) {
+      result_.calibrated.insert(platform::Input::node);
+    } else if (!borrowed_.empty()) {
+      result_.calibrated.erase(platform::Input::node);
+    }
   }
 
  private:
@@ -105,28 +117,6 @@ class Calibrator {
     const auto found = std::ranges::find_if(
         series_, [&](const Series& each) { return each.setup.pattern == pattern && each.setup.distance == distance; });
     return found == series_.end() ? nullptr : &*found;
-  }
-
-  bool is_set_by_user(const std::string& key) const {
-    return std::ranges::any_of(job_.machine.overrides,
-                               [&](const std::string& each) { return each.starts_with(key + '='); });
-  }
-
-  void read_rates(const std::function<double()>& host_compute) {
-    for (const auto& [pattern, key] :
-         {std::pair(Pattern::reduce, "node.reduce_rate"), {Pattern::copy, "node.copy_rate"}}) {
-      const Series* series = find(pattern);
-      if (series == nullptr) continue;
-      std::vector<double> rates;
-      for (const auto& [bytes, seconds] : series->seconds) rates.push_back(static_cast<double>(bytes) / seconds);
-      result_.parameters.push_back({key, fixed_[key] = rate_text(median(rates)), true});
-    }
-    const Series* compute = find(Pattern::compute);
-    if (compute != nullptr)
-      fixed_["node.core_speed"] = fmt::format("{:.3g}", host_compute() / compute->seconds.begin()->second);
-    result_.parameters.push_back(
-        {"node.core_speed", compute != nullptr ? fixed_["node.core_speed"] : fmt::format("{}", base_.node.core_speed),
-         compute != nullptr});
   }
 
   void add_path(Distance distance) {
@@ -181,7 +171,7 @@ class Calibrator {
   }
 
   void add_key(const std::string& key, Unknown::Kind kind, double start) {
-    if (!fixed_.contains(key) && !is_set_by_user(key) && std::isfinite(start) && start > 0)
+    if (!fixed_.contains(key) && !is_overridden(job_, key) && std::isfinite(start) && start > 0)
       unknowns_.push_back({key, kind, start});
   }
 
@@ -235,7 +225,9 @@ class Calibrator {
     double fastest = 0;
     for (const Distance distance : inside) fastest = std::max(fastest, paths_.at(distance).bandwidth());
     add_key("node.source_bandwidth", rate, fastest);
-    add_key("node.memory_bandwidth", rate, base_.node.memory_bandwidth.bytes_per_second);
+    const Rate of_messages = base_.node.message_bandwidth;
+    add_key(message_bandwidth_key, rate,
+            (of_messages.limited() ? of_messages : base_.node.memory_bandwidth).bytes_per_second);
     if (base_.node.sockets > 1)
       add_key("node.inter_socket_bandwidth", rate, base_.node.inter_socket_bandwidth.bytes_per_second);
     add_key("node.copy_rate", rate, base_.node.copy_rate.bytes_per_second);
@@ -245,6 +237,7 @@ class Calibrator {
 
   Overrides overrides_at(const std::vector<double>& positions) const {
     Overrides overrides = fixed_;
+    overrides.insert(inherited_.begin(), inherited_.end());
     std::map<Distance, PathGuesses> guesses;
     for (std::size_t at = 0; at < unknowns_.size(); ++at) {
       const Unknown& unknown = unknowns_[at];
@@ -257,15 +250,46 @@ class Calibrator {
 
   const sim::Job& job_;
   const std::vector<Series>& series_;
+  Overrides fixed_;
+  Overrides inherited_;
   platform::Platform base_;
   std::vector<Series> others_;  // all that is simulated but ping-pong
   bool uses_nodes_inside_ = false;
-  Overrides fixed_;
   std::map<Distance, PathModel> paths_;
   std::vector<Distance> borrowed_;
   std::vector<Unknown> unknowns_;
-  Calibration result_;
+  Calibration& result_;
 };
+
+void calibrate_hosts(const sim::Job& job, const std::vector<Series>& series,
+                     const std::function<double()>& host_compute, const study::OnProgress& on_progress,
+                     Calibration& result) {
+  const platform::Platform base = sim::machine_for(job).platform;
+  if (std::holds_alternative<platform::SimGridFile>(base.network.topology))
+    throw Error("the base must be a JSON platform");
+  const NodeFigures figures = find_node_figures(job, series, host_compute, result);
+  if (figures.overrides.contains("node.core_memory_bandwidth") || figures.overrides.contains("node.memory_bandwidth"))
+    result.calibrated.erase(platform::Input::memory);
+  result.calibrated.insert(figures.measured.begin(), figures.measured.end());
+  // A new memory_bandwidth would unset it.
+  Overrides inherited;
+  if (const Rate rate = base.node.message_bandwidth;
+      rate.limited() && figures.overrides.contains("node.memory_bandwidth"))
+    inherited[message_bandwidth_key] = rate_text(rate.bytes_per_second);
+
+  const bool has_messages =
+      std::ranges::any_of(series, is_simulated, [](const Series& each) { return *each.setup.pattern; });
+  if (!has_messages && result.parameters.empty()) {
+    throw Error("there is nothing to fit: {}",
+                result.warnings.empty() ? "give a ping-pong, a collective or a triad, for keys that --set does not give"
+                                        : result.warnings.front());
+  }
+  if (!figures.measured.contains(platform::Input::cores) && !base.calibrated.contains(platform::Input::cores) &&
+      !is_overridden(job, "node.core_speed") && !is_overridden(job, "node.core_rate"))
+    result.parameters.push_back({"node.core_speed", fmt::format("{}", base.node.core_speed), false});
+  if (has_messages) return Calibrator(job, series, figures.overrides, inherited, result).run(on_progress);
+  result.overrides = with_overrides(with_overrides(job, figures.overrides), inherited).machine.overrides;
+}
 
 }  // namespace
 
@@ -274,10 +298,11 @@ Calibration calibrate(const sim::Job& job, const std::vector<Series>& series,
   std::vector<Series> on_hosts;
   std::vector<Series> on_devices;
   for (const Series& each : series) (each.setup.buffers.empty() ? on_hosts : on_devices).push_back(each);
-  if (!on_devices.empty() && !sim::machine_for(job).platform.gpus)
+  const platform::Platform base = sim::machine_for(job).platform;
+  if (!on_devices.empty() && !base.gpus)
     throw Error("buffers lay on GPUs, and the base has none; give one that has, as in --base dgx-a100");
-  Calibration result{job.machine.overrides};
-  if (!on_hosts.empty()) result = Calibrator(job, on_hosts).run(host_compute, on_progress);
+  Calibration result{job.machine.overrides, base.calibrated};
+  if (!on_hosts.empty()) calibrate_hosts(job, on_hosts, host_compute, on_progress, result);
   if (!on_devices.empty()) calibrate_devices(job, on_devices, on_progress, result);
   return result;
 }

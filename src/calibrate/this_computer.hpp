@@ -9,7 +9,7 @@ namespace mpiemu::calibrate {
 struct LocalRun {
   std::string output;
   std::string base;                    // the shipped platform whose library is most like the one that ran
-  std::vector<std::string> overrides;  // that give it this computer's cores
+  std::vector<std::string> overrides;  // that give it this computer's sockets, cores and caches
 };
 
 // Under a real MPI library. Its two commands may have options; empty ones are looked for on the PATH.

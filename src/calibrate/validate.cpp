@@ -63,7 +63,7 @@ std::vector<Point> Validation::worst(std::size_t count) const {
 
 Validation validate(const sim::Job& job, std::vector<Series> series, const study::OnProgress& on_progress) {
   std::erase_if(series, [](const Series& each) { return !is_simulated(*each.setup.pattern); });
-  if (series.empty()) throw Error("the files hold nothing that can be simulated");
+  if (series.empty()) throw Error("the files hold nothing that can be simulated, such as a ping-pong or a collective");
   const auto predictions = numbers_in_parallel(
       series.size(), [&](std::size_t at) { return repeat_benchmark(job, series[at]); },
       [&](std::size_t done) { on_progress(done, series.size()); });

@@ -80,6 +80,32 @@ TEST_F(OwnBenchmark, LetsCalibrationRecoverWhatPingPongHides) {
   const platform::Platform platform = platform::make_machine({fitted}, {}).platform;
   EXPECT_NEAR(to_seconds(platform.path(Distance::other_node).send_overhead(0)), 0.6e-6, 0.06e-6);
   EXPECT_NEAR(platform.path(Distance::other_node).bandwidth.bytes_per_second, 5e9, 0.15e9);
+  EXPECT_THAT(platform.calibrated, testing::ElementsAre(platform::Input::node, platform::Input::network));
+}
+
+TEST_F(OwnBenchmark, SaysNothingOfTheNodeWithoutCompute) {
+  const std::string fitted = folder.path("fitted.json");
+  EXPECT_THAT(output_of("mpiemu calibrate --base " + truth + " -o " + fitted +
+                        " --as only=compute:core_kernel:triad:page_fault " + results + " --as other_node " +
+                        folder.write("far.csv", "bytes,us\n1,2\n1024,2.2\n4096,2.9\n") + " 2>&1"),
+              HasSubstr("--compute none"));
+  const platform::Platform before = platform::make_machine({truth}, {}).platform;
+  const platform::Platform after = platform::make_machine({fitted}, {}).platform;
+  EXPECT_THAT(after.calibrated, testing::ElementsAre(platform::Input::network));
+  EXPECT_EQ(after.node.core_speed, 1);
+  EXPECT_EQ(after.node.core_rate, 0);
+  EXPECT_EQ(after.node.page_fault, before.node.page_fault);
+  EXPECT_EQ(after.node.core_memory_bandwidth, before.node.core_memory_bandwidth);
+  EXPECT_EQ(after.node.memory_bandwidth, before.node.memory_bandwidth);
+}
+
+TEST(ShippedBenchmark, BuildsFromItsOneFile) {
+  const TemporaryFolder folder;
+  std::filesystem::copy(build_path("share/mpiemu/benchmark/mpiemu-benchmark.c"), folder.path("alone.c"));
+  output_of("mpicc -O2 " + folder.path("alone.c") + " -o " + folder.path("alone"));
+  EXPECT_THAT(
+      output_of("mpirun -q -np 1 --compute none " + folder.path("alone")),
+      AllOf(HasSubstr("\ncore_kernel,,1,"), HasSubstr("\npage_fault,,1,"), HasSubstr("\ntriad,same_socket,1,")));
 }
 
 TEST(NearPaths, GiveWayToTheSocketsPathThatIsFitted) {

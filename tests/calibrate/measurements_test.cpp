@@ -95,5 +95,44 @@ TEST_F(Files, ThatAreAmbiguousGetTheirLineAndTheRemedy) {
   EXPECT_THAT(complaint("# OSU MPI Broadcast Latency Test\n# Size Avg Latency(us)\n1 2.00\n"), HasSubstr("np=64"));
 }
 
+const std::string stream_title = "STREAM version $Revision: 5.10 $\nThis system uses 8 bytes per array element.\n";
+const std::string stream_table =
+    "Function    Best Rate MB/s  Avg time     Min time     Max time\n"
+    "Copy:           16000.0     0.110000     0.100000     0.120000\n"
+    "Triad:          20000.0     0.130000     0.120000     0.140000\n";
+
+TEST_F(Files, OfStreamGiveTheBestTriadAndItsCores) {
+  for (const auto& [heading, labels, cores] : std::vector<std::tuple<std::string, std::string, int>>{
+           {stream_title, "", 1},
+           {stream_title + "Number of Threads requested = 8\nNumber of Threads counted = 6\n", "other_node", 6},
+           {stream_title + "Data is distributed across 4 MPI ranks\n", "benchmark=bcast", 4},
+           {stream_title + "Data is distributed across 2 MPI ranks\nNumber of Threads counted for rank 0 = 3\n", "", 6},
+           {" Assuming 8 bytes per DOUBLE PRECISION word\n STREAM Version 5.6\n Number of Threads =     2\n", "", 2},
+           {"Number of threads = 64 in some other program\n" + stream_title, "", 1},
+           {"", "np=5", 5}}) {
+    const std::vector<Series> series = read(heading + stream_table, labels);
+    EXPECT_EQ(series.at(0).setup.text(), fmt::format("triad, {} ranks", cores)) << heading;
+    EXPECT_THAT(series.at(0).seconds, ElementsAre(microseconds(2'400'000'000, 120'000)));
+    EXPECT_THAT(notes, testing::IsEmpty());
+  }
+  EXPECT_THAT(complaint(stream_table), AllOf(HasSubstr("run.txt:3"), HasSubstr("np=")));
+  EXPECT_THAT(complaint(stream_title + "Triad: 20,000.0 0.13 0.12 0.14\n"), HasSubstr("run.txt:3"));
+}
+
+TEST_F(Files, MayHoldSeveralRunsOfStreamOfWhichSomeFailed) {
+  const auto run_on = [](int threads) {
+    return fmt::format("{}Number of Threads counted = {}\n", stream_title, threads);
+  };
+  const std::vector<Series> series =
+      read(run_on(8) + stream_table + "bytes,us\n8,1.5\n" + run_on(4) + stream_table +
+           "Failed Validation on array a[]\nFailed Validation on array b[]\n" + run_on(3) + "Killed\n" + stream_title +
+           stream_table + run_on(2) + "Triad:   20000.0     0.130000     0.1");
+  ASSERT_EQ(series.size(), 3);
+  EXPECT_EQ(series[0].setup.benchmark(), "pingpong");
+  EXPECT_EQ(series[1].setup.ranks, 1);
+  EXPECT_EQ(series[2].setup.ranks, 8);
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("failed validation"), HasSubstr("cut short"), HasSubstr("cut short")));
+}
+
 }  // namespace
 }  // namespace mpiemu::calibrate

@@ -6,13 +6,18 @@
  * Run it with a rank on every core of one or two nodes, filling one node first. It takes about half a minute. */
 #define _GNU_SOURCE
 #include <mpi.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "../../compute/core_kernel.h"
 
 #define WORLD MPI_COMM_WORLD
-enum { largest = 4 << 20, window = 64, batches = 9 };
+enum { largest = 4 << 20, window = 64, batches = 9, page = 4096 };
 enum Distance { same_socket, same_node, other_node, anywhere };
 static const char* const distance_names[] = {"same_socket", "same_node", "other_node", ""};
 
@@ -28,9 +33,20 @@ static int ascending(const void* a, const void* b) {
   return (*(const double*)a > *(const double*)b) - (*(const double*)a < *(const double*)b);
 }
 
-static void report(const char* name, enum Distance distance, int bytes, double seconds) {
+static void fail(const char* why) {
+  fprintf(stderr, "mpiemu-benchmark: %s\n", why);
+  MPI_Abort(WORLD, 1);
+  exit(1);
+}
+
+static double median_of(double* values, int count) {
+  qsort(values, count, sizeof *values, ascending);
+  return values[count / 2];
+}
+
+static void report(const char* name, enum Distance distance, long bytes, double seconds) {
   if (me != 0) return;
-  printf("%s,%s,%d,%d,%d,%.4f\n", name, distance_names[distance], ranks,
+  printf("%s,%s,%d,%d,%ld,%.4f\n", name, distance_names[distance], ranks,
          distance == anywhere ? nodes : 1 + (distance == other_node), bytes, seconds * 1e6);
   fflush(stdout);
 }
@@ -138,8 +154,7 @@ static double time_of(Turn turn, int bytes, int turns) {
     if (turn == stream && ranks > 2) MPI_Barrier(comm);
     seconds[batch] = (counted > 0 ? counted : MPI_Wtime() - start) / turns;
   }
-  qsort(seconds, batches, sizeof *seconds, ascending);
-  return seconds[batches / 2];
+  return median_of(seconds, batches);
 }
 
 static void sweep(const char* name, Turn turn, enum Distance distance, int factor, int most, int messages) {
@@ -188,17 +203,33 @@ static int gather_ranks(int takes_part, int key) {
   return 1;
 }
 
-static int my_socket(void) {
-  int socket = 0;
-#ifdef __linux__
-  char path[100];
-  snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/physical_package_id", sched_getcpu());
+/* The first word of a file that describes a CPU, or an empty one. */
+static const char* word_about(int cpu, const char* name) {
+  static char word[4096];
+  char path[200];
+  snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/%s", cpu, name);
   FILE* file = fopen(path, "r");
-  if (file != NULL && fscanf(file, "%d", &socket) != 1) socket = 0;
+  if (file == NULL || fscanf(file, "%4095s", word) != 1) word[0] = '\0';
   if (file != NULL) fclose(file);
-#endif
-  return socket;
+  return word;
 }
+
+static long number_about(int cpu, const char* name) { return strtol(word_about(cpu, name), NULL, 10); }
+static int socket_of(int cpu) { return (int)number_about(cpu, "topology/physical_package_id"); }
+
+struct Place {
+  unsigned cpu, domain;
+};
+
+static struct Place my_place(void) {
+  struct Place place = {0, 0};
+#ifdef SYS_getcpu
+  syscall(SYS_getcpu, &place.cpu, &place.domain, NULL);
+#endif
+  return place;
+}
+
+static int my_socket(void) { return socket_of((int)my_place().cpu); }
 
 /* Every rank's distance from rank 0. */
 static void find_distances(int* distances) {
@@ -238,6 +269,135 @@ static void measure_pairs(enum Distance distance, const int* distances) {
   }
 }
 
+/* Some libraries' MPI_Wtime counts whole microseconds. */
+static long long nanoseconds(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+/* The best of a few timings, since one may be interrupted. */
+static double best_of_passes(struct CoreKernel* kernel, int passes) {
+  double best = 1e30;
+  for (int timing = 0; timing < 4; timing++) {
+    const long long start = nanoseconds();
+    for (int pass = 0; pass < passes; pass++) pass_core_kernel(kernel);
+    const double seconds = 1e-9 * (double)(nanoseconds() - start);
+    if (seconds < best) best = seconds;
+  }
+  return best;
+}
+
+/* An undisturbed pass on the median rank: the tenth percentile, as when mpiemu times the computer that it runs on. */
+static double time_core_kernel(void) {
+  enum { looks = 20001, passes = 2 };
+  struct CoreKernel* kernel = malloc(sizeof *kernel);
+  double* seconds = malloc((looks + size) * sizeof *seconds);
+  prepare_core_kernel(kernel);
+  MPI_Barrier(WORLD);
+  for (int look = 0; look < looks; look++)
+    seconds[look] = (best_of_passes(kernel, passes) - best_of_passes(kernel, 0)) / passes;
+  qsort(seconds, looks, sizeof *seconds, ascending);
+  const double mine = seconds[looks / 10];
+  MPI_Allgather(&mine, 1, MPI_DOUBLE, seconds, 1, MPI_DOUBLE, WORLD);
+  const double of_all = median_of(seconds, size);
+  free(seconds);
+  free(kernel);
+  return of_all > 0 ? of_all : 0;
+}
+
+/* As a heap does that grows and is trimmed. */
+static double map_touch_unmap(int bytes) {
+  char* memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) fail("cannot map memory");
+  for (int at = 0; at < bytes; at += page) ((volatile char*)memory)[at] = 1;
+  munmap(memory, bytes);
+  return 0;
+}
+
+/* The CPUs in a mask such as 00ff,ffff. */
+static int count_cpus(const char* mask) {
+  int count = 0;
+  for (char* rest = NULL; mask != NULL; mask = *rest == ',' ? rest + 1 : NULL)
+    count += __builtin_popcountl(strtoul(mask, &rest, 16));
+  return count > 0 ? count : 1;
+}
+
+/* A hardware thread's equal share of the cache of this level, in bytes. */
+static double share_of_cache(int cpu, int level) {
+  for (int index = 0;; index++) {
+    char name[100];
+    snprintf(name, sizeof name, "cache/index%d/level", index);
+    const long its_level = number_about(cpu, name);
+    if (its_level == 0) return 0;
+    if (its_level != level) continue;
+    snprintf(name, sizeof name, "cache/index%d/size", index);
+    const double bytes = 1024 * (double)number_about(cpu, name);
+    snprintf(name, sizeof name, "cache/index%d/shared_cpu_map", index);
+    return bytes / count_cpus(word_about(cpu, name));
+  }
+}
+
+/* Reports a core's L2 and a socket's L3, and returns the socket's last level, or 0 if it is not known. */
+static long report_caches(int cores) {
+  const int cpu = (int)my_place().cpu, socket = socket_of(cpu), cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
+  double l2 = share_of_cache(cpu, 2), l3 = 0;
+  l2 *= count_cpus(word_about(cpu, "topology/thread_siblings"));
+  for (int other = 0; other < cpus; other++) l3 += socket_of(other) == socket ? share_of_cache(other, 3) : 0;
+#ifdef _SC_LEVEL3_CACHE_SIZE
+  if (l2 == 0) l2 = (double)sysconf(_SC_LEVEL2_CACHE_SIZE);
+  if (l3 == 0) l3 = (double)sysconf(_SC_LEVEL3_CACHE_SIZE);
+#endif
+  if (l2 <= 0) return 0;
+  if (l3 < 0) l3 = 0;
+  report("l2_cache", anywhere, (long)l2, 1e-6);
+  report("l3_cache", anywhere, (long)l3, 1e-6);
+  return (long)(l3 > l2 * cores ? l3 : l2 * cores);
+}
+
+static double* arrays[3];
+static long elements;
+
+/* The slowest rank sets the pace, as in STREAM. */
+static double triad(int unused) {
+  double* restrict a = arrays[0];
+  const double *b = arrays[1], *c = arrays[2];
+  for (long i = 0; i < elements; i++) a[i] = b[i] + 3 * c[i];
+  MPI_Barrier(comm);
+  return unused;
+}
+
+static void measure_triad(long footprint) {
+  elements = footprint / 24 / ranks;
+  for (int which = 0; which < 3; which++) {
+    arrays[which] = malloc(elements * sizeof(double));
+    if (arrays[which] == NULL) fail("no memory for the triad's arrays");
+    for (long i = 0; i < elements; i++) arrays[which][i] = 1;
+  }
+  report("triad", same_socket, 24 * elements * ranks, time_of(triad, 0, 1));
+  for (int which = 0; which < 3; which++) free(arrays[which]);
+}
+
+/* On more and more cores of rank 0's socket, which fill its own NUMA domain and then the others in turn. */
+static void measure_memory(const int* distances) {
+  const int is_near = distances[me] == same_socket;
+  int cores = 0, place = 0, domain = (int)my_place().domain, first_domain = domain;
+  for (int other = 0; other < size; other++) cores += distances[other] == same_socket;
+  MPI_Bcast(&first_domain, 1, MPI_INT, 0, WORLD);
+  if (gather_ranks(is_near, domain == first_domain ? -1 : domain)) place = rank;
+
+  /* Each array is four times the caches, as STREAM asks, unless that takes over a quarter of the memory. */
+  const long least = 384L << 20, most = sysconf(_SC_PHYS_PAGES) / 4 * sysconf(_SC_PAGESIZE);
+  long footprint = me == 0 ? 12 * report_caches(cores) : 0;
+  if (footprint < least) footprint = least;
+  if (most > 0 && footprint > most) footprint = most;
+  MPI_Bcast(&footprint, 1, MPI_LONG, 0, WORLD);
+  for (int count = 1, done = 0; done < cores; count += 1 + count / 4) {
+    done = count < cores ? count : cores;
+    if (gather_ranks(is_near && place < done, place)) measure_triad(footprint);
+  }
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &me);
@@ -259,6 +419,11 @@ int main(int argc, char** argv) {
   /* All ranks compute at once, as they do in a program. */
   gather_ranks(1, me);
   report("compute", anywhere, largest, time_of(compute, largest, 40));
+  /* mpiemu asks for this row alone, to compare its own computer with output that has no core_kernel. */
+  if (argc > 1 && strcmp(argv[1], "compute") == 0) return MPI_Finalize();
+  report("core_kernel", anywhere, sizeof(struct CoreKernel), time_core_kernel());
+  const int pages = 256; /* fewer than a huge page holds */
+  report("page_fault", anywhere, page, time_of(map_touch_unmap, pages * page, 40) / pages);
   for (int bytes = 1 << 16; bytes <= 1 << 20 && size > 1; bytes *= 4) {
     report("reduce_local", anywhere, bytes, time_of(reduce_local, bytes, 20));
     report("copy", anywhere, bytes, time_of(copy, bytes, 20));
@@ -267,5 +432,6 @@ int main(int argc, char** argv) {
   if (size > 2) sweep("many_to_one", many_to_one, anywhere, 16, 1 << 18, ranks);
   if (size > 2) sweep("one_to_many", one_to_many, anywhere, 16, 1 << 18, ranks);
   for (int distance = same_socket; distance <= other_node; distance++) measure_pairs(distance, distances);
+  measure_memory(distances);
   return MPI_Finalize();
 }

@@ -91,9 +91,7 @@ void calibrate_devices(const sim::Job& job, const std::vector<Series>& series, c
   }
   result.overrides = job_at(fit.values).machine.overrides;
   const auto add = [&](const std::string& key, const std::string& value, bool is_determined) {
-    if (std::ranges::none_of(job.machine.overrides,
-                             [&](const std::string& each) { return each.starts_with(key + '='); }))
-      result.parameters.push_back({key, value, is_determined});
+    if (!is_overridden(job, key)) result.parameters.push_back({key, value, is_determined});
   };
   add("gpu.direct_limit", std::to_string(limit), limit != gpus.direct_limit);
   for (std::size_t at = 0; at < unknowns.size(); ++at)

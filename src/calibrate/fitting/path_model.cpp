@@ -49,6 +49,11 @@ sim::Job with_overrides(sim::Job job, const Overrides& overrides) {
   return job;
 }
 
+bool is_overridden(const sim::Job& job, const std::string& key) {
+  return std::ranges::any_of(job.machine.overrides,
+                             [&](const std::string& each) { return each.starts_with(key + '='); });
+}
+
 std::string time_text(double seconds) { return fmt::format("{:.4g}us", seconds < 1e-10 ? 0 : seconds * 1e6); }
 std::string rate_text(double bytes_per_second) { return fmt::format("{:.4g}GB/s", bytes_per_second / 1e9); }
 

@@ -9,6 +9,7 @@ namespace mpiemu::calibrate {
 using Overrides = std::map<std::string, std::string>;
 
 sim::Job with_overrides(sim::Job job, const Overrides& overrides);
+bool is_overridden(const sim::Job& job, const std::string& key);
 std::string time_text(double seconds);
 std::string rate_text(double bytes_per_second);
 

@@ -19,9 +19,26 @@ std::string algorithm_named(Collective collective, const std::string& name) {
   return std::string(colls::find_algorithm(collective, name).name);
 }
 
+// Labels that were meant for the files before it must not move a triad, so what its own file says comes first.
+Setup settle_triad(const Setup& told, const Setup& labels) {
+  Setup setup{.pattern = Pattern::triad,
+              .ranks = told.ranks ? told.ranks : labels.ranks,
+              .nodes = told.nodes ? told.nodes : labels.nodes,
+              .map_by = told.map_by ? told.map_by : labels.map_by};
+  if (!setup.ranks) throw Error("say how many cores ran this triad, as in --as np=16 before the file");
+  if (told.distance == platform::Distance::same_socket) {
+    // As in mpiemu-benchmark.
+    setup.distance = told.distance;
+    setup.map_by = told.map_by.value_or(platform::MapBy::core);
+  }
+  if (setup.nodes > setup.ranks) throw Error("a triad on {} cores cannot span {} nodes", *setup.ranks, *setup.nodes);
+  return setup;
+}
+
 // Keeps only what matters to the pattern, so that like runs have equal setups.
 Setup settle(const Sample& sample, const Setup& labels, const platform::Node& node) {
   const Setup& told = sample.setup;
+  if (told.pattern == Pattern::triad || labels.pattern == Pattern::triad) return settle_triad(told, labels);
   const auto either = [](const auto& label, const auto& own) { return label ? label : own; };
   Setup setup{either(labels.pattern, told.pattern), labels.pattern ? labels.collective : told.collective};
   if (is_between_pairs(*setup.pattern)) {
@@ -57,7 +74,7 @@ Setup settle(const Sample& sample, const Setup& labels, const platform::Node& no
 }
 
 bool is_wanted(const Sample& sample, const Labels& labels) {
-  const Setup& named = labels.setup.pattern ? labels.setup : sample.setup;
+  const Setup& named = labels.setup.pattern && sample.setup.pattern != Pattern::triad ? labels.setup : sample.setup;
   const auto allows = [](const auto& only, const auto& value) { return only.empty() || only.contains(value); };
   const bool has_size = named.pattern != Pattern::collective || named.collective != Collective::barrier;
   // An empty collective returns at once, and says nothing about a machine.

@@ -23,18 +23,24 @@ enum class Pattern : std::uint8_t {
   many_to_one,
   one_to_many,
   collective,
-  // These are read off, and not simulated. The size is the limit, or the amount of work.
+  // These are read off, and not simulated. The size is the limit, the amount of work, or the cache's.
   eager_limit,
   isend_eager_limit,
   reduce,
   copy,
   compute,
+  core_kernel,
+  triad,
+  page_fault,
+  l2_cache,
+  l3_cache,
 };
 
-inline constexpr std::array<std::string_view, 16> pattern_names = {
-    "pingpong",          "isend_pingpong", "ssend_pingpong", "fresh_pingpong", "send_call",  "stream",
-    "two_way_stream",    "sendrecv",       "many_to_one",    "one_to_many",    "collective", "eager_limit",
-    "isend_eager_limit", "reduce_local",   "copy",           "compute"};
+inline constexpr std::array<std::string_view, 21> pattern_names = {
+    "pingpong",          "isend_pingpong", "ssend_pingpong", "fresh_pingpong", "send_call",   "stream",
+    "two_way_stream",    "sendrecv",       "many_to_one",    "one_to_many",    "collective",  "eager_limit",
+    "isend_eager_limit", "reduce_local",   "copy",           "compute",        "core_kernel", "triad",
+    "page_fault",        "l2_cache",       "l3_cache"};
 
 constexpr bool is_simulated(Pattern pattern) { return pattern <= Pattern::collective; }
 // Pairs of ranks at one distance. The other simulated patterns take all ranks of a job.

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "calibrate/readers/columns.hpp"
+#include "calibrate/readers/stream_output.hpp"
 #include "platform/quantity.hpp"
 
 namespace mpiemu::calibrate {
@@ -18,14 +19,15 @@ constexpr double largest_size = 1e12;
 class Reader {
  public:
   Reader(const std::string& path, const Labels& labels, std::vector<std::string>& notes)
-      : path_(path), labels_(labels), notes_(notes) {}
+      : path_(path), labels_(labels), notes_(notes), stream_(path, labels, notes) {}
 
   // The last line is open if no line feed ends it.
   void read(const std::string& line, bool is_open) {
     ++line_;
     if (line.empty() || line.size() > longest_line) return;
     try {
-      if (read_row(line, is_open) || read_title(line) || read_netpipe(line)) return;
+      if (stream_.read(line, line_, is_open) || read_row(line, is_open) || read_title(line) || read_netpipe(line))
+        return;
       if (std::optional<Columns> columns = Columns::from_header(line)) begin_table(std::move(*columns));
     } catch (const Error& error) {
       throw Error("{}:{}: {}", path_, line_, error.what());
@@ -37,9 +39,10 @@ class Reader {
       notes_.push_back(
           fmt::format("{}:{}: left out {} row{} {}", path_, first.line, first.rows, first.rows == 1 ? "" : "s", why));
     }
-    if (samples_.empty() && left_out_.empty()) {
+    std::ranges::move(stream_.finish(), std::back_inserter(samples_));
+    if (samples_.empty() && left_out_.empty() && !stream_.has_seen_a_run()) {
       throw Error(
-          "{}{}: found no table of OSU, IMB or NetPIPE, nor a header that names sizes and times, such as "
+          "{}{}: found no table of OSU, IMB, NetPIPE or STREAM, nor a header that names sizes and times, such as "
           "'bytes,microseconds'",
           path_, first_bare_row_ > 0 ? fmt::format(":{}", first_bare_row_) : "");
     }
@@ -212,6 +215,7 @@ class Reader {
   const std::string& path_;
   const Labels& labels_;
   std::vector<std::string>& notes_;
+  StreamOutput stream_;
   int line_ = 0;
   int first_bare_row_ = 0;
   std::string title_;

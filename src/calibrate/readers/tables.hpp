@@ -13,8 +13,8 @@ struct Sample {
   int line = 0;
 };
 
-// Finds the tables of OSU, IMB, NetPIPE and CSV in a text, among whatever else a job printed. What is left out is
-// added to the notes. Throws Error, with the file and the line, for what is ambiguous.
+// Finds the tables of OSU, IMB, NetPIPE, STREAM and CSV in a text, among whatever else a job printed. What is left out
+// is added to the notes. Throws Error, with the file and the line, for what is ambiguous.
 std::vector<Sample> read_tables(const std::string& text, const std::string& path, const Labels& labels,
                                 std::vector<std::string>& notes);
 

@@ -1,6 +1,7 @@
 #include "calibrate/calibrate.hpp"
 
 #include <filesystem>
+#include <nlohmann/json.hpp>
 #include <regex>
 
 #include "base/installation.hpp"
@@ -8,6 +9,7 @@
 #include "calibrate/this_computer.hpp"
 #include "cli/commands/measured_options.hpp"
 #include "platform/catalog.hpp"
+#include "platform/json_text.hpp"
 #include "report/progress.hpp"
 
 namespace mpiemu::cli {
@@ -71,18 +73,25 @@ class Calibrate : public Command {
     const std::vector<calibrate::Series> series = measured_.read(job_);
     const calibrate::Calibration calibration =
         calibrate::calibrate(job_, series, calibrate::time_compute_here, report::Progress("fitting").reporter());
+    for (const std::string& warning : calibration.warnings) warn(warning);
 
     Words& overrides = job_.machine.overrides = calibration.overrides;
-    overrides.insert(overrides.begin(), {"name=" + std::filesystem::path(file_).stem().string(),
-                                         "description=calibrated from measurements"});
-    const calibrate::Validation residuals = calibrate::validate(job_, series, report::Progress("checking").reporter());
-    const std::string report =
-        text_of(calibration) + "\nResiduals, on the points that were given:\n" + scores_table(residuals).text();
+    overrides.insert(overrides.begin(), {"name=" + platform::json_text(std::filesystem::path(file_).stem().string()),
+                                         "description=calibrated from measurements",
+                                         platform::calibrated_override(calibration.calibrated)});
+    std::string report = text_of(calibration), worst;
+    if (std::ranges::any_of(series, calibrate::is_simulated,
+                            [](const calibrate::Series& each) { return *each.setup.pattern; })) {
+      const calibrate::Validation residuals =
+          calibrate::validate(job_, series, report::Progress("checking").reporter());
+      report += "\nResiduals, on the points that were given:\n" + scores_table(residuals).text();
+      worst = '\n' + worst_table(residuals, 5).text();
+    }
     write_output(file_, commented(fmt::format(
                             "Written by mpiemu calibrate. What it does not list is as in the platform {}.\n\n{}",
                             std::filesystem::path(job_.machine.platform).stem().string(), report)) +
                             with_short_pieces(platform::resolve_platform(job_.machine.platform, overrides).json));
-    fmt::print(file_ == "-" ? stderr : stdout, "{}\n{}", report, worst_table(residuals, 5).text());
+    fmt::print(file_ == "-" ? stderr : stdout, "{}{}", report, worst);
     return 0;
   }
 

@@ -14,13 +14,18 @@ namespace {
 
 using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
 
+Topology new_topology() {
+  hwloc_topology_t handle = nullptr;
+  if (hwloc_topology_init(&handle) != 0) throw std::bad_alloc();
+  return {handle, hwloc_topology_destroy};
+}
+
 Topology load_topology(std::string text) {
   // hwloc's own parser knows only Unix line ends.
   boost::replace_all(text, "\r\n", "\n");
   boost::replace_all(text, "\r", "\n");
-  hwloc_topology_t handle = nullptr;
-  if (hwloc_topology_init(&handle) != 0) throw std::bad_alloc();
-  Topology topology(handle, hwloc_topology_destroy);
+  Topology topology = new_topology();
+  hwloc_topology_t handle = topology.get();
   // The whole node, even if lstopo's own job was allowed only a part of it.
   hwloc_topology_set_flags(handle, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
   hwloc_topology_set_io_types_filter(handle, HWLOC_TYPE_FILTER_KEEP_ALL);
@@ -65,6 +70,23 @@ ImportedPlatform import_hwloc(const std::string& file, const std::string& base,
       before.name));
   std::ranges::copy(overrides, std::back_inserter(findings.overrides));
   return {resolve_platform(base, findings.overrides), findings.notes};
+}
+
+std::vector<std::string> processors_of_this_computer() {
+  const Topology topology = new_topology();
+  if (hwloc_topology_load(topology.get()) != 0) return {};
+  const std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)> allowed(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  if (hwloc_get_cpubind(topology.get(), allowed.get(), HWLOC_CPUBIND_PROCESS) != 0 ||
+      hwloc_topology_restrict(topology.get(), allowed.get(), HWLOC_RESTRICT_FLAG_REMOVE_CPULESS) != 0) {
+    return {};
+  }
+  try {
+    hwloc::Findings findings;
+    read_processors(topology.get(), findings);
+    return findings.overrides;
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace mpiemu::platform

@@ -13,4 +13,8 @@ struct ImportedPlatform {
 ImportedPlatform import_hwloc(const std::string& file, const std::string& base,
                               const std::vector<std::string>& overrides);
 
+// The overrides that give a platform the sockets, NUMA domains, cores and caches on which this process may run. There
+// are none if hwloc cannot tell, or if the sockets are unequal.
+std::vector<std::string> processors_of_this_computer();
+
 }  // namespace mpiemu::platform
