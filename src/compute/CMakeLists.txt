@@ -1,6 +1,6 @@
 mpiemu_objects(stopwatch stopwatch.cpp)
 
-mpiemu_library(compute SOURCES bursts.cpp host_speed.cpp kinds.cpp model.cpp noise.cpp origin.cpp sampling.cpp saved_*.cpp
+mpiemu_library(compute SOURCES bursts.cpp host_*.cpp kinds.cpp model.cpp noise.cpp origin.cpp sampling.cpp saved_*.cpp
                                models/*.cpp
                PUBLIC mpiemu-transport PRIVATE mpiemu-stopwatch)
 mpiemu_compile_apart(models/*.cpp)

@@ -18,6 +18,7 @@ struct Burst {
   float page_faults = 0;
   float threads = 1;                 // that were busy, on average
   const Traffic* traffic = nullptr;  // of bursts like this one, once one has been sampled
+  float warm_share = 1;              // of its time, what it would take had no other rank used the caches
   float traffic_factor = 1;          // how many times that this one moves
 };
 

@@ -1,12 +1,13 @@
 #include "compute/bursts.hpp"
 
 #include "base/error.hpp"
+#include "compute/host_record.hpp"
 
 namespace mpiemu::compute {
 namespace {
 
-// How far a sampled burst's estimate may be off. A short one has no slice that is only counted.
-double tolerance_of_estimate(double time) { return time > 500e6 ? 1.4 : 3; }
+// How far a sampled burst's estimate may be off. A short one may have no slice that is only counted.
+double tolerance_of_estimate(double time) { return time > 1e9 ? 1.4 : time > 200e6 ? 2 : 5; }
 
 // Bursts within this of the usual time for their kind differ by noise, and move the same bytes.
 constexpr double same_work = 0.15;
@@ -14,7 +15,7 @@ constexpr double same_work = 0.15;
 }  // namespace
 
 Bursts::Bursts(int ranks, double core_rate, std::optional<SavedBursts> source, bool saves, bool may_sample)
-    : ranks_(ranks), core_rate_(core_rate), source_(std::move(source)), sampling_(ranks, may_sample && has_sampler) {
+    : core_rate_(core_rate), source_(std::move(source)), sampling_(ranks, may_sample && has_sampler) {
   if (source_) {
     source_rate_ = source_->heading.core_rate;
     for (const Kinds::Kind& kind : source_->heading.kinds) kinds_.add(kind);
@@ -35,12 +36,13 @@ Burst Bursts::settle_slowly(Rank& rank, const ApiFunction* function, Burst burst
   burst.threads = details_.threads;
   double unfiltered = burst.host_picoseconds;
   source_ ? reuse(rank, function, burst) : measure(rank, burst);
-  if (source_ || details_.is_sampled) unfiltered = burst.host_picoseconds;
+  if (source_ || details_.is_sampled || details_.is_warm) unfiltered = burst.host_picoseconds;
   if (saved_) saved_->add(rank.number, function, burst, unfiltered);
 
   account_.computed += burst.host_picoseconds;
   account_.blocked += details_.blocked;
   account_.has_threads |= details_.has_threads;
+  if (details_.has_threads) sampling_.expect_threads();
   details_ = {};
   is_plain_ = !source_ && !saved_;
   burst.host_picoseconds *= scale_;
@@ -54,6 +56,13 @@ void Bursts::measure(Rank& rank, Burst& burst) {
   if (core_rate_ > 0) scale_ = host_.core_rate() / core_rate_;
   if (details_.is_sampled) return learn_from_sample(rank, burst, slowdown);
 
+  if (sampling_.tries_caches(rank.number) && burst.host_picoseconds >= long_burst_picoseconds / 4) {
+    const Kinds::Kind* const kind = slowdown == 1 ? kinds_.add_trial(burst, details_.is_warm) : nullptr;
+    sampling_.tried(kind, details_);
+    // It gets the time that all others have, which is made warm for all alike.
+    if (kind != nullptr && details_.is_warm) burst.host_picoseconds /= kind->warm_share;
+    if (details_.is_warm) return;
+  }
   burst.host_picoseconds = interruptions_.filter(burst, rank.allowance, details_);
   if (burst.host_picoseconds < long_burst_picoseconds) return;
   const std::optional<double> own = jitter_.expected(rank.number, burst);
@@ -65,7 +74,7 @@ void Bursts::measure(Rank& rank, Burst& burst) {
   }
   const bool is_undisturbed = slowdown == 1 && burst.host_picoseconds == measured;
   burst.host_picoseconds = jitter_.filter(rank.number, burst, is_undisturbed);
-  if (is_undisturbed) kinds_.add_time(burst);
+  if (is_undisturbed) kinds_.add_time(burst, details_.first_share);
   // A rank's first turn cannot be sampled.
   sampling_.ran(rank.number, rank.turn, burst.host_picoseconds, rank.turn == start_site || kinds_.find(burst).is_close);
 }
@@ -81,7 +90,8 @@ void Bursts::learn_from_sample(const Rank& rank, Burst& burst, double slowdown) 
   if (burst.host_picoseconds >= long_burst_picoseconds) {
     jitter_.filter(rank.number, burst, false);
     constexpr double mostly_seen = 0.1;
-    if (!phases_.empty()) kind = &kinds_.add_sample(burst, phases_, details_.unseen_share > mostly_seen, ranks_, host_);
+    if (!phases_.empty())
+      kind = &kinds_.add_sample(burst, phases_, details_.unseen_share > mostly_seen, details_.first_share, host_);
   } else {
     burst.host_picoseconds = interruptions_.usual(burst);
   }
@@ -110,6 +120,7 @@ bool Bursts::find_traffic(const Rank& rank, Burst& burst) const {
   on_host.host_picoseconds /= scale_;
   const Kinds::Match match = kinds_.find(on_host);
   if (match.kind != nullptr) {
+    burst.warm_share = match.is_close ? static_cast<float>(match.kind->warm_share) : 1;
     burst.traffic = &match.kind->traffic;
     const double size = on_host.host_picoseconds * burst.threads / burst.traffic->host_picoseconds;
     burst.traffic_factor = static_cast<float>(std::abs(size - 1) < same_work ? 1 : size);
@@ -117,14 +128,19 @@ bool Bursts::find_traffic(const Rank& rank, Burst& burst) const {
   return !match.is_close && !source_ && rank.turn != start_site && sampling_.is_due(rank.turn);
 }
 
+void Bursts::finish() {
+  constexpr double worth_a_look = 1e9;
+  if (!source_ && account_.computed > worth_a_look) overall_slowdown_ = slowdown_against_record(host_.core_rate());
+}
+
 double Bursts::uncertainty() const {
   if (source_) return source_->heading.uncertainty;
-  // A page fault's cost is known to about a third.
-  const double of_faults = account_.computed > 0 ? account_.for_page_faults / 3 / account_.computed : 0;
-  // And a slowdown's to about half, and less well when few bursts escape it.
+  // What a slow spell costs is known to about half, and less well when few bursts escape it.
   const double slowed = host_.slowed_share();
   const double of_slowdowns = slowed * (host_.usual_slowdown() - 1) * (1 + slowed) / 2;
-  return std::min(std::hypot(of_slowdowns, jitter_.spread() / 2, of_faults), 1.0);
+  // A core rate makes up for most of a slowdown that lasts, and a tenth is no more than clocks vary by.
+  const double of_lasting = std::max(overall_slowdown_ - 1.1, 0.0) / (core_rate_ > 0 ? 3 : 1);
+  return std::min(std::hypot(of_slowdowns, jitter_.spread() / 2, of_lasting), 1.0);
 }
 
 std::string Bursts::text(Origin origin) {

@@ -62,6 +62,10 @@ class Bursts {
   bool find_traffic(const Rank& rank, Burst& burst) const;
   void count_with_traffic(double picoseconds) { account_.with_traffic += picoseconds / scale_; }
 
+  void expect_threads() { sampling_.expect_threads(); }
+  // Once the run is over.
+  void finish();
+
   double scale() const { return scale_; }
   const Account& account() const { return account_; }
   double host_core_rate() { return source_ && source_rate_ > 0 ? source_rate_ : host_.core_rate(); }
@@ -80,11 +84,11 @@ class Bursts {
   void learn_from_sample(const Rank& rank, Burst& burst, double slowdown);
   void reuse(const Rank& rank, const ApiFunction* function, Burst& burst);
 
-  int ranks_;
   double core_rate_;
   double scale_ = 1;
   std::optional<SavedBursts> source_;
   double source_rate_ = 0;
+  double overall_slowdown_ = 1;
   std::optional<SavedBursts> saved_;
   bool is_plain_ = false;  // nothing is saved or reused, and there are no details
   Details details_;

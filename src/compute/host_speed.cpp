@@ -87,8 +87,8 @@ double HostSpeed::core_rate() {
 }
 
 double HostSpeed::time_per_byte(double footprint) {
-  const double position = std::log2(std::max(footprint / smallest_footprint, 1.0)) / 2;
-  const int nearest = std::min(static_cast<int>(std::lround(position)), footprints - 1);
+  const double position = std::min(std::log2(std::max(footprint / smallest_footprint, 1.0)) / 2, footprints - 1.0);
+  const auto nearest = static_cast<int>(std::lround(position));
   times_per_byte_.resize(footprints);
   double& time = times_per_byte_[nearest];
   if (time == 0) time = time_triad(static_cast<Bytes>(smallest_footprint) << 2 * nearest, stopwatch());

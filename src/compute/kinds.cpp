@@ -14,22 +14,21 @@ constexpr std::array<double, 3> levels = {128 << 10, 8 << 20, 128 << 20};
 
 double time_of_all_threads(const Burst& burst) { return burst.host_picoseconds * burst.threads; }
 
-// The time that the host needed for a phase's data. All other ranks have run since it last used what it carries over.
-double time_to_move(const Phase& phase, double carried_over, int ranks, HostSpeed& host) {
+// What a rank that had the host to itself would need for a phase's data.
+double time_to_move(const Phase& phase, HostSpeed& host) {
   double time = 0;
   for (int bin = 0; bin < ByDistance::bins; ++bin) {
     const double distance = ByDistance::nearest * std::exp2((bin - 0.5) / ByDistance::bins_per_octave);
-    const double cold = phase.carried_over.bytes[bin], warm = phase.traffic.bytes[bin] - cold;
-    if (warm > 0) time += warm * host.time_per_byte(distance);
-    if (cold > 0) time += cold * host.time_per_byte(distance + (ranks - 1) * carried_over);
+    if (phase.traffic.bytes[bin] > 0) time += phase.traffic.bytes[bin] * host.time_per_byte(distance);
   }
   return time;
 }
 
 }  // namespace
 
-void Kinds::add_time(const Burst& burst) {
+void Kinds::add_time(const Burst& burst, double first_share) {
   AtCall& call = calls_[burst.to];
+  call.first_shares[call.count % call.times.size()] = static_cast<float>(first_share);
   call.times[call.count++ % call.times.size()] = static_cast<float>(time_of_all_threads(burst));
   // Often at first, and then now and then.
   if (call.count > call.times.size() && call.count % call.times.size() != 0) return;
@@ -52,7 +51,7 @@ Kinds::Match Kinds::find(const Burst& burst) const {
   if (call == calls_.end()) return {};
   Match best;
   double least = std::numeric_limits<double>::infinity();
-  for (const Kind* const kind : call->second.kinds) {
+  for (Kind* const kind : call->second.kinds) {
     const double apart = std::abs(std::log(time_of_all_threads(burst) / kind->sampled_time));
     if (const double distance = apart + (kind->from == burst.from ? 0 : other_way); distance < least) {
       least = distance;
@@ -62,33 +61,59 @@ Kinds::Match Kinds::find(const Burst& burst) const {
   return best;
 }
 
-const Kinds::Kind& Kinds::add_sample(const Burst& burst, std::span<const Phase> phases, bool is_tentative, int ranks,
-                                     HostSpeed& host) {
-  double sampled = 0, carried_over = 0;
-  for (const Phase& phase : phases) {
-    sampled += phase.host_picoseconds;
-    carried_over += phase.carried_over.all();
+const Kinds::Kind* Kinds::add_trial(const Burst& burst, bool is_warm) {
+  // A warm burst may be far shorter than its kind, so it is looked for at longer times too.
+  Kind* kind = nullptr;
+  Burst longer = burst;
+  for (int doublings = 0; doublings <= (is_warm ? 2 : 0) && kind == nullptr;
+       ++doublings, longer.host_picoseconds *= 2) {
+    if (const Match match = find(longer); match.is_close) kind = match.kind;
   }
-  // The other threads are taken to do as the first does.
-  const double threads = burst.threads > 1 ? time_of_all_threads(burst) / sampled : 1;
+  if (kind == nullptr) return nullptr;
+  constexpr std::size_t most_trials = 15;
+  std::vector<double>& times = kind->trials[is_warm ? 1 : 0];
+  if (times.size() == most_trials) times.erase(times.begin());
+  times.push_back(time_of_all_threads(burst));
+  const auto& [cold, warm] = kind->trials;
+  if (warm.empty()) return kind;
+  const double share = std::min(median(warm) / (cold.empty() ? kind->traffic.host_picoseconds : median(cold)), 1.0);
+  // Other ranks come to the same work by other ways.
+  for (Kind* const other : calls_[burst.to].kinds) {
+    if (other != kind &&
+        (!other->trials[1].empty() || std::abs(std::log(other->sampled_time / kind->sampled_time)) > close))
+      continue;
+    other->warm_share = share;
+    work_out_traffic(*other);
+  }
+  return kind;
+}
+
+const Kinds::Kind& Kinds::add_sample(const Burst& burst, std::span<const Phase> phases, bool is_tentative,
+                                     double first_share, HostSpeed& host) {
+  double sampled = 0;
+  for (const Phase& phase : phases) sampled += phase.host_picoseconds;
 
   const Match known = find(burst);
-  if (!known.is_close || known.kind->from != burst.from) add({.from = burst.from, .to = burst.to});
-  Kind& kind = known.is_close && known.kind->from == burst.from ? const_cast<Kind&>(*known.kind) : kinds_.back();
+  if (!known.is_close || known.kind->from != burst.from)
+    add({.from = burst.from, .to = burst.to, .warm_share = known.is_close ? known.kind->warm_share : 1});
+  Kind& kind = known.is_close && known.kind->from == burst.from ? *known.kind : kinds_.back();
   if (is_tentative && !kind.is_tentative) return kind;
 
   const double weight = kind.is_tentative ? 1 : 0.5;
   kind.is_tentative = is_tentative;
+  kind.first_share = first_share;
   kind.sampled_time += weight * (time_of_all_threads(burst) - kind.sampled_time);
   for (Sampled& phase : kind.phases) {
-    const Sampled before = std::exchange(phase, {phase.share * (1 - weight), phase.moving * (1 - weight)});
+    const Sampled before =
+        std::exchange(phase, {phase.share * (1 - weight), phase.moving * (1 - weight), phase.plain * (1 - weight)});
     phase.traffic.add(before.traffic, 1 - weight);
   }
   for (const Phase& phase : phases) {
     Sampled& sum = kind.phases[phase.intensity];
     sum.share += weight * phase.host_picoseconds / sampled;
-    sum.moving += weight * threads * time_to_move(phase, carried_over, ranks, host);
-    sum.traffic.add(phase.traffic, weight * threads);
+    sum.moving += weight * time_to_move(phase, host);
+    sum.plain += weight * phase.host_picoseconds / sampled * phase.plain_share;
+    sum.traffic.add(phase.traffic, weight);
     // Timing the host's memory takes a while, and only matters to a burst that has data.
     for (std::size_t level = 0; level < levels.size(); ++level) {
       if (phase.traffic.beyond(level == 0 ? 0 : levels[0]) > 0)
@@ -108,13 +133,24 @@ void Kinds::add(Kind kind) {
 // A sample's time is an estimate, so the times of the bursts that ran by themselves are better where there are any.
 void Kinds::work_out_traffic(Kind& kind) const {
   Traffic& traffic = kind.traffic;
-  const double time = traffic.host_picoseconds =
+  traffic.host_picoseconds =
       usual_time({.host_picoseconds = kind.sampled_time, .to = kind.to}, 1.3).value_or(kind.sampled_time);
+  const double time = traffic.host_picoseconds * kind.warm_share;
+  // The other threads are taken to do as the first does.
+  const AtCall& call = calls_.at(kind.to);
+  std::vector<double> first_shares;
+  for (std::size_t at = 0; at < call.times.size(); ++at) {
+    if (std::abs(std::log(call.times[at] / kind.sampled_time)) < close) first_shares.push_back(call.first_shares[at]);
+  }
+  if (!first_shares.empty()) kind.first_share = median(first_shares);
+  const double threads = 1 / std::max(kind.first_share, 1e-3);
   const auto [own_cache, shared_cache, memory] = kind.times_per_byte;
   traffic.costs = {own_cache / time, shared_cache / time, memory / time};
   traffic.parts.clear();
   for (auto phase = kind.phases.rbegin(); phase != kind.phases.rend(); ++phase) {
-    if (phase->share > 0) traffic.parts.push_back({phase->share, phase->moving / time, MissCurve(phase->traffic)});
+    if (phase->share > 0)
+      traffic.parts.push_back({phase->share, threads * phase->moving / time, phase->plain / phase->share,
+                               MissCurve(phase->traffic, threads)});
   }
 }
 

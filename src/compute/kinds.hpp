@@ -18,32 +18,37 @@ class Kinds {
   struct Sampled {
     double share;       // of the burst's time
     double moving = 0;  // the host's picoseconds for the data
+    double plain = 0;   // its share, times its plain share
     ByDistance traffic{};
   };
   struct Kind {
     Site from = 0;
     Site to = 0;
-    double sampled_time = 0;  // of all its threads together, as its traffic is
+    double sampled_time = 0;  // of all its threads together
+    double first_share = 1;   // of that, the first thread's, which is the one sampled
     // It was sampled on data that the sampler had not met, so its distances are only the most that they could be.
     bool is_tentative = true;
     std::array<Sampled, Phase::most> phases{};
     std::array<double, 3> times_per_byte{};  // the host's own cache, shared cache and memory
+    double warm_share = 1;
+    std::array<std::vector<double>, 2> trials;  // one rank's times with cold caches, and with warm ones
     Traffic traffic;
   };
 
   // Of a burst that ran in the program's own code.
-  void add_time(const Burst& burst);
+  void add_time(const Burst& burst, double first_share);
   // What such bursts have lately taken at that call, if any was like it.
   std::optional<double> usual_time(const Burst& burst, double tolerance) const;
 
-  // `ranks` take turns on the host, and so push each other's data out of its caches.
-  const Kind& add_sample(const Burst& burst, std::span<const Phase> phases, bool is_tentative, int ranks,
+  const Kind& add_sample(const Burst& burst, std::span<const Phase> phases, bool is_tentative, double first_share,
                          HostSpeed& host);
+  // Of the sampled rank. Returns the kind, if there is one.
+  const Kind* add_trial(const Burst& burst, bool is_warm);
   void add(Kind kind);
 
   // The nearest kind, if there is any at that call. It stays valid.
   struct Match {
-    const Kind* kind = nullptr;
+    Kind* kind = nullptr;
     bool is_close = false;
   };
   Match find(const Burst& burst) const;
@@ -54,6 +59,7 @@ class Kinds {
   struct AtCall {
     std::vector<Kind*> kinds;
     std::array<float, 16> times{};
+    std::array<float, 16> first_shares{};
     std::size_t count = 0;
   };
 

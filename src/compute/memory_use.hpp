@@ -33,8 +33,9 @@ struct ByDistance {
 // The same, summed beforehand.
 class MissCurve {
  public:
-  explicit MissCurve(const ByDistance& traffic = {}) {
-    for (int bin = ByDistance::bins - 1; bin >= 0; --bin) from_[bin] = from_[bin + 1] + traffic.bytes[bin];
+  explicit MissCurve(const ByDistance& traffic = {}, double weight = 1) {
+    for (int bin = ByDistance::bins - 1; bin >= 0; --bin)
+      from_[bin] = from_[bin + 1] + static_cast<float>(weight * traffic.bytes[bin]);
   }
 
   // The cache's size is given as ByDistance::position_of() it.
@@ -56,7 +57,7 @@ struct Phase {
   int intensity = 0;  // its place among those, from the slowest
   double host_picoseconds = 0;
   ByDistance traffic;
-  ByDistance carried_over;  // of that, the data last used before other ranks had their turns on the host
+  float plain_share = 0;  // of the data from afar: what came in no more streams than a triad has
 };
 
 }  // namespace mpiemu::compute

@@ -16,13 +16,15 @@ void Meter::attend(Attention attention) {
   attention_ = has_sampler ? attention : Attention{};
   if (!attention_.any()) return;
   if (sampler_ == nullptr) sampler_ = MPIEMU_LOAD("libmpiemu-sampler.so", mpiemu_sampler)();
+  const double start = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID);
   sampler_->begin_turn(attention);
+  preparation_ = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
 }
 
 void Meter::start_elaborately() {
   if (threads_->are_several()) threads_->restart();
-  if (attention_.any()) sampling_began_ = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID);
-  is_sampling_ = attention_.any() && sampler_->start(stopwatch_);
+  if (attention_.translates()) sampling_began_ = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID);
+  is_sampling_ = attention_.translates() && sampler_->start(stopwatch_);
   if (!is_sampling_) stopwatch_.start();
 }
 
@@ -34,9 +36,11 @@ Meter::Reading Meter::read(int cores) {
     reading.host_picoseconds = reading.sample.host_picoseconds;
     details.is_sampled = attention_.memory;
   }
+  details.is_warm = attention_.warm;
+  details.sampling_cost = static_cast<float>(std::exchange(preparation_, 0));
   if (details.is_sampled) {
     const double spent = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID) - sampling_began_;
-    details.sampling_cost = static_cast<float>(spent - reading.host_picoseconds);
+    details.sampling_cost += static_cast<float>(spent - reading.host_picoseconds);
     details.unseen_share = static_cast<float>(reading.sample.unseen_share);
     details.footprint = reading.sample.footprint;
   }
@@ -45,6 +49,7 @@ Meter::Reading Meter::read(int cores) {
   details.lost = static_cast<float>(events.lost);
   if (threads_->are_several()) {
     const Threads::Elapsed all = threads_->elapsed(cores, reading.host_picoseconds);
+    if (all.sum > 0) details.first_share = static_cast<float>(reading.host_picoseconds / all.sum);
     reading.host_picoseconds = all.on_cores;
     details.has_threads = true;
     if (all.on_cores > 0) details.threads = static_cast<float>(all.sum / all.on_cores);
@@ -53,9 +58,12 @@ Meter::Reading Meter::read(int cores) {
   }
 
   if (events.page_faults > 0) {
-    // The code that touched the pages took some time too.
+    // The code that touched the pages took some time too: a fresh page is in the cache, and takes about this to fill.
+    constexpr double least_for_a_page = 0.1e6;
+    const double least = std::min(static_cast<double>(events.page_faults) * least_for_a_page / details.threads,
+                                  reading.host_picoseconds / 2);
     const double cost =
-        std::min(cost_of_page_faults(events.page_faults) / details.threads, 0.95 * reading.host_picoseconds);
+        std::min(cost_of_page_faults(events.page_faults) / details.threads, reading.host_picoseconds - least);
     details.page_faults = static_cast<float>(events.page_faults);
     details.for_page_faults = static_cast<float>(cost);
     reading.host_picoseconds -= cost;

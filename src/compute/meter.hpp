@@ -23,7 +23,7 @@ class Meter {
   void attend(Attention attention);
 
   void start() {
-    if (attention_.any() || threads_->are_several()) [[unlikely]]
+    if (attention_.translates() || threads_->are_several()) [[unlikely]]
       return start_elaborately();
     stopwatch_.start();
   }
@@ -66,6 +66,7 @@ class Meter {
   double own_time_ = 0;
   Sampler* sampler_ = nullptr;
   double sampling_began_ = 0;
+  double preparation_ = 0;
 };
 
 }  // namespace mpiemu::compute

@@ -1,6 +1,7 @@
 #include "compute/sampling.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace mpiemu::compute {
 namespace {
@@ -14,7 +15,8 @@ constexpr double free_cost = 1e12;
 constexpr double affordable_share = 0.1;
 constexpr double refreshing_share = 0.03;
 
-constexpr int enough_visits = 3;
+constexpr int enough_visits = 2;
+constexpr int enough_trials = 16;
 constexpr double steady_footprint = 1.02;
 
 }  // namespace
@@ -27,6 +29,10 @@ bool Sampling::is_wanted(Site turn) const {
          (unknown->second.recurs || can_afford());
 }
 
+bool Sampling::wants_any() const {
+  return std::ranges::any_of(unknown_, [this](const auto& each) { return is_wanted(each.first); });
+}
+
 bool Sampling::wants_refreshing() const {
   return followed_ >= 0 &&
          computed_ - computed_at_last_sample_ > std::max(free_cost, cost_of_followed_ / refreshing_share);
@@ -34,19 +40,34 @@ bool Sampling::wants_refreshing() const {
 
 Attention Sampling::decide(int rank, Site from) {
   const bool is_elsewhere = followed_ < 0 || missed_ > Count{2} * ranks_;
-  const bool is_new = (is_elsewhere && is_wanted(from)) || (wants_refreshing() && (rank != followed_ || ranks_ == 1));
+  const bool is_new = (is_elsewhere && (is_eager_ ? wants_any() : is_wanted(from))) ||
+                      (wants_refreshing() && (rank != followed_ || ranks_ == 1));
   if (is_new) {
     followed_ = rank;
     missed_ = 0;
+    trials_.clear();
     cost_of_followed_ = 0;
     computed_at_last_sample_ = computed_;
   }
   if (rank != followed_) return {};
   const bool is_needed = is_new || is_wanted(from);
   if (is_needed && (is_new || !is_active_)) visits_.clear();
-  is_active_ = is_needed || (is_active_ && can_afford());
-  is_idle_ = !is_active_ && std::ranges::none_of(unknown_, [this](const auto& each) { return is_wanted(each.first); });
-  return {.memory = is_active_, .is_new = is_new};
+  const bool was_active = std::exchange(is_active_, is_needed || (is_active_ && !is_done_ && can_afford()));
+  is_done_ = false;
+  if (is_active_ || was_active) is_trying_ = !is_active_ && ranks_ > 1;
+  if (was_active && !is_active_) visits_.clear();
+  is_idle_ = !is_active_ && !is_trying_ && !wants_any();
+  // In an order that no period of the program's can match.
+  const auto trials = is_trying_ ? trials_.find(from) : trials_.end();
+  return {.memory = is_active_,
+          .is_new = is_new,
+          .warm = trials != trials_.end() && std::popcount(trials->second++) % 2 == 0};
+}
+
+void Sampling::tried(const Kinds::Kind* kind, const Details& details) {
+  cost_ += details.sampling_cost;
+  cost_of_followed_ += details.sampling_cost;
+  if (kind != nullptr && ++visits_[kind].count >= enough_trials) is_trying_ = false;
 }
 
 void Sampling::ran(int rank, Site turn, double time, bool is_known) {
@@ -69,10 +90,11 @@ void Sampling::sampled(Site turn, const Kinds::Kind* kind, const Details& detail
   unknown_.erase(turn);
   if (kind == nullptr) return;
   missed_ = 0;
+  trials_.try_emplace(turn);
   Visits& visits = visits_[kind];
   const Bytes before = std::exchange(visits.footprint, details.footprint);
   const bool is_steady = static_cast<double>(details.footprint) <= steady_footprint * static_cast<double>(before);
-  if (++visits.count >= enough_visits && is_steady && !kind->is_tentative) is_active_ = false;
+  if (++visits.count >= enough_visits && is_steady && !kind->is_tentative) is_done_ = true;
 }
 
 }  // namespace mpiemu::compute

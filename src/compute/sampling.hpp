@@ -10,8 +10,8 @@
 namespace mpiemu::compute {
 
 // Decides which bursts to sample. It follows one rank at a time, since a reuse distance spans a rank's bursts: from a
-// call after which bursts of unknown kinds have come, until that rank goes round in circles. Now and then it follows
-// another.
+// call after which bursts of unknown kinds have come, until that rank goes round in circles. Then it tries that rank
+// with its data warm and cold in turns. Now and then it follows another.
 class Sampling {
  public:
   Sampling(int ranks, bool is_possible) : ranks_(ranks), is_possible_(is_possible) {}
@@ -22,6 +22,11 @@ class Sampling {
   // A long burst ran by itself, in a turn that began at that call.
   void ran(int rank, Site turn, double time, bool is_known);
   void sampled(Site turn, const Kinds::Kind* kind, const Details& details);
+
+  bool tries_caches(int rank) const { return rank == followed_ && is_trying_; }
+  void tried(const Kinds::Kind* kind, const Details& details);
+  // A lone rank's threads contend too, and it has no other rank to be sampled in its place.
+  void expect_threads() { is_eager_ = ranks_ == 1; }
 
   // Whether a sample of that turn's bursts may be about to come.
   bool is_due(Site turn) const { return ranks_ > 1 && (is_active_ || is_wanted(turn)); }
@@ -39,6 +44,7 @@ class Sampling {
 
   Attention decide(int rank, Site from);
   bool is_wanted(Site turn) const;
+  bool wants_any() const;
   bool can_afford() const;
   bool wants_refreshing() const;
 
@@ -47,7 +53,11 @@ class Sampling {
   bool is_idle_ = true;
   int followed_ = -1;
   bool is_active_ = false;  // all its turns are sampled
-  Count missed_ = 0;        // unknown bursts of others since its last sample
+  bool is_done_ = false;    // with that
+  bool is_trying_ = false;
+  bool is_eager_ = false;
+  std::unordered_map<Site, unsigned> trials_;  // by the turns that have long bursts
+  Count missed_ = 0;                           // unknown bursts of others since its last sample
   std::unordered_map<Site, Unknown> unknown_;
   std::map<const Kinds::Kind*, Visits> visits_;
   double computed_ = 0;

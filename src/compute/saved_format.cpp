@@ -14,8 +14,8 @@
 namespace mpiemu::compute {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ByDistance, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kinds::Sampled, share, moving, traffic)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kinds::Kind, from, to, sampled_time, phases, times_per_byte)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kinds::Sampled, share, moving, plain, traffic)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kinds::Kind, from, to, sampled_time, first_share, phases, times_per_byte, warm_share)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedBursts::Heading, origin, core_rate, uncertainty, kinds)
 
 namespace {
@@ -28,7 +28,7 @@ SavedBursts::Heading read_heading(std::istream& file, const std::string& path) {
   std::getline(file >> std::ws, line);
   try {
     auto heading = nlohmann::json::parse(line).get<SavedBursts::Heading>();
-    const auto has_no_time = [](const Kinds::Kind& kind) { return kind.sampled_time <= 0; };
+    const auto has_no_time = [](const Kinds::Kind& kind) { return kind.sampled_time <= 0 || kind.warm_share <= 0; };
     if (heading.core_rate > 0 && std::ranges::none_of(heading.kinds, has_no_time)) return heading;
   } catch (const nlohmann::json::exception& error) {
     throw Error("{} is cut short or damaged, in its heading: {}", path, error.what());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "base/units.hpp"
@@ -32,7 +33,10 @@ class Stopwatch {
     const Count elapsed = ticks() - started_;
     if (elapsed > long_stretch_) [[unlikely]]
       return stop_long_stretch(elapsed);
-    return elapsed > own_cost_ ? static_cast<double>(elapsed - own_cost_) * picoseconds_per_tick_ : 0;
+    const auto time = static_cast<double>(elapsed) * picoseconds_per_tick_;
+    // Leaving one call and entering the next costs more than it does in a loop, so it learns that from empty stretches.
+    if (time < longest_empty_) own_cost_ += (time - own_cost_) / 64;
+    return std::max(time - own_cost_, 0.0);
   }
 
   double so_far() const { return static_cast<double>(ticks() - started_) * picoseconds_per_tick_; }
@@ -69,7 +73,8 @@ class Stopwatch {
   double stop_long_stretch(Count elapsed);
 
   double picoseconds_per_tick_ = 0;
-  Count own_cost_ = 0;
+  double own_cost_ = 0;
+  double longest_empty_ = 0;
   Count long_stretch_ = 0;  // beyond this, it is worth system calls to ask how much of the time was ours
   Count gap_ = 0;           // the most between a checkpoint and a start
   Count careful_gap_ = 0;

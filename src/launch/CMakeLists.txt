@@ -9,6 +9,9 @@ mpiemu_library(launcher SOURCES elf_file.cpp executable.cpp program.cpp real_mpi
                PUBLIC mpiemu-base PRIVATE mpiemu-channel mpiemu-handover PkgConfig::Elf)
 mpiemu_library(launch SOURCES simulate.cpp simulate_processes.cpp PRIVATE mpiemu-handover mpiemu-sim)
 add_dependencies(mpiemu-launch mpiemu-auditor mpiemu-fold mpiemu-heap)
+if(TARGET mpiemu-sampler)
+  add_dependencies(mpiemu-launch mpiemu-sampler)
+endif()
 
 # Loaded only when a report is written.
 mpiemu_library(call-sites SOURCES call_sites.cpp PRIVATE mpiemu-base PkgConfig::Dw)

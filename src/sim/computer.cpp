@@ -78,7 +78,8 @@ Computer::Computer(const Job& job, services::Cluster& cluster) : job_(&job), clu
 engine::Routine Computer::work(transport::Processor& processor, const compute::Bursts::Rank& rank,
                                compute::Burst burst) {
   // The kernel clears each fresh page.
-  const int cores = std::clamp(static_cast<int>(std::lround(burst.threads)), 1, cluster_->machine.cores_per_rank(rank.number));
+  const int cores =
+      std::clamp(static_cast<int>(std::lround(burst.threads)), 1, cluster_->machine.cores_per_rank(rank.number));
   const double faults = double{burst.page_faults} / cores;
   co_await draw_on_memory(processor, rank.number,
                           {from_picoseconds(faults * static_cast<double>(cluster_->platform().node.page_fault.count())),
@@ -94,6 +95,7 @@ engine::Routine Computer::work(transport::Processor& processor, const compute::B
   burst.traffic_factor *= static_cast<float>(left);
   if (burst.traffic == nullptr || left == 0) co_return processor.spend(duration(rank.number, burst));
 
+  burst.host_picoseconds *= burst.warm_share;
   std::vector<compute::Stream> streams;
   const Time rest = model_->divide(rank.number, burst, streams);
   for (const compute::Stream& stream : streams) co_await draw_on_memory(processor, rank.number, stream);
@@ -126,16 +128,23 @@ bool Computer::shares_memory() const {
          (bursts_->account().has_threads || std::ranges::max(cluster_->machine.ranks_on_node) > 1);
 }
 
+// What they cost the host is known to about a tenth.
+double Computer::of_page_faults(const observe::Result& result) const {
+  const double taken_out = bursts_->account().for_page_faults / result.ranks * slowdown(0);
+  return std::min(taken_out / 10 / static_cast<double>(result.predicted.count()), 1.0);
+}
+
 void Computer::add_to(observe::Result& result) {
   result.compute_mode = source_ == port::BurstSource::none                         ? "none"
                         : source_ == port::BurstSource::meter || job_->repeats > 0 ? "measured"
                                                                                    : "reused";
   if (!bursts_ || result.predicted == Time{}) return;
+  bursts_->finish();
   // What ranks wait for is mostly the others' compute. Time at the memory owes nothing to the host.
   const double on_cores = bursts_->account().computed / result.ranks * slowdown(0);
   const double share = std::min(1.5 * on_cores / static_cast<double>(result.predicted.count()), 1.0);
   constexpr double best_measurement = 0.01;
-  result.uncertainty = share * std::max(bursts_->uncertainty(), best_measurement);
+  result.uncertainty = std::hypot(share * std::max(bursts_->uncertainty(), best_measurement), of_page_faults(result));
   result.has_threads = inputs_.threads |= bursts_->account().has_threads;
   if (job_->reports_host) result.host_core_rate = bursts_->host_core_rate();
   add_notes(result);
@@ -148,7 +157,11 @@ void Computer::add_notes(observe::Result& result) const {
   const auto mean = [&](double picoseconds) { return from_picoseconds(picoseconds / result.ranks); };
   constexpr double worth_saying = 0.1;
 
-  if (result.uncertainty > worth_saying) {
+  if (const double of_faults = of_page_faults(result); of_faults > worth_saying && of_faults > result.uncertainty / 2) {
+    result.notes.push_back(
+        fmt::format("the time may be off by {}, since most of it on this computer went on touching fresh memory",
+                    percent(result.uncertainty)));
+  } else if (result.uncertainty > worth_saying) {
     result.notes.push_back(fmt::format(
         "this computer was too disturbed to trust the time: it may be off by {}; {}", percent(result.uncertainty),
         job_->repeats == 0 ? "run again when it is quiet, or with --repeat 3" : "run again when it is quiet"));

@@ -33,6 +33,7 @@ class Computer {
  private:
   engine::Routine draw_on_memory(transport::Processor& processor, int rank, compute::Stream stream);
   void add_notes(observe::Result& result) const;
+  double of_page_faults(const observe::Result& result) const;
   bool shares_memory() const;
 
   const Job* job_;

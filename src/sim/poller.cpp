@@ -7,7 +7,8 @@ namespace {
 
 constexpr Count exact_streak = 1024;
 constexpr Count exact_in_a_run = 2'000'000;
-constexpr Count exact_while_counting = 100'000'000;
+constexpr Count exact_counted_streak = 20'000'000;
+constexpr Count exact_counted_in_a_run = 200'000'000;
 // A loop may poll for each of its neighbours in turn.
 constexpr std::size_t longest_cycle = 256;
 constexpr Count most_futile_misses = 30'000'000;
@@ -43,7 +44,8 @@ bool Poller::may_skip_turns() {
     loop_ = all_->counting_calls.contains(call_site_) ? Loop::counts : Loop::inspected;
     states_.clear();
   }
-  return loop_ == Loop::waits || (loop_ == Loop::counts && !all_->are_exact && all_->misses >= exact_while_counting);
+  if (loop_ != Loop::counts) return loop_ == Loop::waits;
+  return !all_->are_exact && (misses_ >= exact_counted_streak || all_->misses >= exact_counted_in_a_run);
 }
 
 // A program that comes back to a state will go on doing so, until something happens to it.

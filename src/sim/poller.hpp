@@ -22,7 +22,7 @@ struct Polls {
 // spinning and the run has spent enough host time on that. Then a poll stands for many, and lasts a share of the spin
 // so far. Anything that arrives ends it at once, so a loop that waits for a message loses no time.
 //
-// A loop that counts its turns might end by itself, and so keeps them all. Only in a run of a hundred million polls is
+// A loop that counts its turns might end by itself, and so keeps them all. Only after many millions is
 // it fast-forwarded too, and if it then does end by itself the run fails.
 class Poller final : engine::Event {
  public:

@@ -30,9 +30,9 @@ TEST_F(Sweeps, RunEveryCombination) {
 }
 
 TEST_F(Sweeps, MeasureComputeOnceAndReuseIt) {
-  const Json points =
-      Json::parse(output_of(sweep + "-np 2 --vary network.latency=1us,2us --vary node.core_speed=1,4 --json -" +
-                            program("behaviour") + "compute"))["points"];
+  const Json points = Json::parse(output_of(
+      sweep + "-np 2 --set node.page_fault=0 --vary network.latency=1us,2us --vary node.core_speed=1,4 --json -" +
+      program("behaviour") + "compute"))["points"];
   EXPECT_EQ(points[0]["predicted_seconds"], points[2]["predicted_seconds"]);
   EXPECT_NEAR(points[0]["compute_seconds"].get<double>() / points[1]["compute_seconds"].get<double>(), 4, 1e-6);
 }

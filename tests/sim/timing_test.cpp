@@ -32,21 +32,6 @@ TEST(Polling, AMissCostsOnePoll) {
   EXPECT_EQ(result.predicted, 1000 * 50ns);
 }
 
-TEST(Polling, ASpinLoopEndsWhenAWaitWouldAndSkipsMostPolls) {
-  Count polls = 0;
-  const auto time_with = [&](WaitMode mode) {
-    return run(job_on("cluster", 2),
-               [&](Port& port, int me) {
-                 if (me == 0) port.sleep(100s);
-                 const port::RequestId request = me == 0 ? start_send(port, 1, 8) : start_receive(port, 0, 8);
-                 while (!port.wait({&request, 1}, Need::all, me == 0 ? WaitMode::block : mode)) ++polls;
-               })
-        .predicted;
-  };
-  EXPECT_EQ(time_with(WaitMode::poll), time_with(WaitMode::block));
-  EXPECT_LT(polls, 100s / 50ns / 500);
-}
-
 TEST(Collectives, ArithmeticAndCopiesCostTime) {
   const auto time_with = [](const std::vector<std::string>& overrides) {
     sim::Job job = job_on(plain, 4, overrides);

@@ -20,7 +20,8 @@ class Scaled final : public Model {
       : machine_(&machine),
         core_bound_(static_cast<double>(settings.count("core_bound_percent")) / 100),
         memory_bound_(static_cast<double>(settings.count("memory_bound_percent")) / 100),
-        are_in_step_(settings.choice("traffic", {"in_step", "spread"}) == 0) {
+        spread_(std::array<std::optional<double>, 3>{
+            std::nullopt, 0, 1}[settings.choice("traffic", {"by_streams", "in_step", "spread"})]) {
     if (memory_bound_ <= core_bound_)
       throw Error("{}: it must be above core_bound_percent", settings.origin("memory_bound_percent"));
     const platform::Platform& platform = machine.platform;
@@ -61,7 +62,8 @@ class Scaled final : public Model {
       const double for_memory = bound > 0 ? moving * bound / std::max(busy, bound) : 0;
       const double alone = std::max((1 - bound) * part.share * time + for_memory, past_all * from_memory);
       const auto bytes = static_cast<Bytes>(past_all * size);
-      const double streaming = bytes == 0 ? 0 : are_in_step_ ? past_all * from_memory : alone;
+      const double spread = spread_.value_or(part.plain_share);
+      const double streaming = bytes == 0 ? 0 : std::lerp(past_all * from_memory, alone, spread);
       if (bytes > 0) streams.push_back({from_picoseconds(streaming), bytes, cores});
       rest += alone - streaming;
     }
@@ -90,7 +92,7 @@ class Scaled final : public Model {
   const platform::Machine* machine_;
   double core_bound_;
   double memory_bound_;
-  bool are_in_step_;
+  std::optional<double> spread_;  // unless the streams decide
   std::vector<double> slowdowns_;
   std::unordered_map<Count, int> ranks_on_core_;
   std::unordered_map<Count, int> ranks_on_slice_;
@@ -100,7 +102,8 @@ const RegisterComputeModel scaled(
     {"scaled",
      {{"core_bound_percent", "50", "below this share of the host's bandwidth, prefetching hides a loop's transfers"},
       {"memory_bound_percent", "90", "from this share on, they are all that the loop waits for"},
-      {"traffic", "in_step", "in_step: ranks reach their transfers together, at a core's full rate; spread: over each phase"}},
+      {"traffic", "by_streams",
+       "spread over its phase, in_step at a core's full rate, or by_streams: spread if it has few"}},
      make_model<Scaled>});
 
 }  // namespace

@@ -17,9 +17,10 @@ inline constexpr Bytes line_size = 64;
 namespace kind {
 inline constexpr unsigned reads = 1;
 inline constexpr unsigned writes = 2;
-inline constexpr unsigned repeats = 4;     // a string instruction; its count follows
-inline constexpr unsigned gathers = 8;     // or scatters; a Gather follows
-inline constexpr unsigned size_shift = 4;  // to the logarithm of an element's bytes
+inline constexpr unsigned repeats = 4;  // a string instruction; its count follows
+inline constexpr unsigned gathers = 8;  // or scatters; a Gather follows
+inline constexpr unsigned bypasses_caches = 16;
+inline constexpr unsigned size_shift = 5;  // to the logarithm of an element's bytes
 }  // namespace kind
 
 struct Gather {

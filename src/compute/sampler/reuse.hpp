@@ -14,8 +14,10 @@ class Reuse {
  public:
   struct Tally {
     ByDistance traffic;
-    ByDistance carried_over;
     double unseen = 0;  // bytes whose last use came before this began
+    // Lines from afar, and those of them that belong to a few plain streams.
+    Count far = 0;
+    Count plain = 0;
   };
 
   Reuse() = default;
@@ -24,11 +26,13 @@ class Reuse {
   ~Reuse() { KernelPages::resource()->deallocate(in_use_, most_stamps * sizeof *in_use_); }
 
   void add(std::span<const Word> accesses, Tally& tally);
-  // Other ranks have run since the last access.
-  void begin_turn() { turn_start_ = next_stamp_; }
 
   Bytes footprint() const { return std::ssize(lines_) * bytes_per_sample; }
   bool is_full() const { return next_stamp_ == most_stamps; }
+  // Where the data lies that was used last, up to so much of it, and the latest last. It uses the heap.
+  std::vector<Address> recent_pages(Bytes most) const;
+
+  static constexpr Address page_size = 4096;
 
  private:
   static constexpr int sampling_bits = 5;
@@ -43,16 +47,17 @@ class Reuse {
   };
 
   void touch(Address number, unsigned how, Tally& tally);
-  bool continues_a_stream(Address number) const;
+  bool is_streaming_store(Address number, unsigned how) const;
+  void note_far(Address number, Tally& tally);
   void mark(int stamp, int change);
-  int lines_up_to(int stamp) const;
+  int lines_after(int stamp) const;
 
   Pool pool_;
   std::pmr::unordered_map<Address, Line> lines_{&pool_};
   int* in_use_ = KernelPages::zeros<int>(most_stamps);  // a Fenwick tree of the stamps that lines hold
-  std::array<Address, 2> last_written_{};  // lines
   int next_stamp_ = 1;
-  int turn_start_ = 0;
+  std::array<Address, 2> last_written_{};  // lines
+  std::array<Address, 4> streams_{};       // the last line from afar of each, the latest first
 };
 
 }  // namespace mpiemu::compute::sampler

@@ -9,11 +9,11 @@
 namespace mpiemu::compute::sampler {
 namespace {
 
-// A period is about a quarter of a millisecond of the program's own time. One of its slices is only counted, and runs
-// at nearly the program's own speed. The rest of a very long burst is taken to be like its beginning.
-constexpr int recording_slices = 64;
-constexpr int slices_before_counting = 8;
-constexpr Count counted_blocks = 2048;
+// A period is about a tenth of a millisecond of the program's own time, or ends with the burst. As often, a slice is
+// only counted, and runs at nearly the program's own speed. The rest of a very long burst is taken to be like its
+// beginning.
+constexpr int recording_slices = 32;
+constexpr Count counted_blocks = 1024;
 constexpr double longest_sample = 0.5e12;
 
 constexpr Count listed_blocks = 64;
@@ -44,9 +44,10 @@ class SlicingSampler final : public Sampler, Supervisor {
  public:
   void begin_turn(Attention attention) override {
     attention_ = attention;
+    if (attention.warm && reuse_) warm_caches();
     if (!attention.memory) return;
     if (attention.is_new || !reuse_ || reuse_->is_full()) reuse_.emplace();
-    reuse_->begin_turn();
+    warm_pages_.clear();
   }
 
   bool start(Stopwatch& stopwatch) override {
@@ -87,10 +88,29 @@ class SlicingSampler final : public Sampler, Supervisor {
     if (std::exchange(blocks_, blocks_ + slice.blocks) == 0 && attention_.accesses) list(accesses);
     if (!attention_.memory) return {};
     reuse_->add(accesses, period_.tally);
-    if (slice.records && ++period_.slices == slices_before_counting) return {counted_blocks, false};
-    if (period_.slices == recording_slices) end_period();
+    if (slice.records) ++since_counted_;
+    if (slice.records && ++period_.slices == recording_slices) end_period();
+    if (slice.blocks == most_recording_blocks && since_counted_ >= recording_slices) {
+      since_counted_ = 0;
+      return {counted_blocks, false};
+    }
     if (sampled_time_ > longest_sample || reuse_->is_full()) return {};
     return {most_recording_blocks, true};
+  }
+
+  // A prefetch is harmless where the memory has gone.
+  void warm_caches() {
+    constexpr Bytes largest_cache = 32 << 20;
+    if (warm_pages_.empty()) warm_pages_ = reuse_->recent_pages(largest_cache);
+    const auto fetch = [](Address page) {
+      for (Address line = page; line < page + Reuse::page_size; line += line_size)
+        __builtin_prefetch(reinterpret_cast<const void*>(line));
+    };
+    std::ranges::for_each(warm_pages_, fetch);
+    // Caches do not trust a line that has been used only once.
+    constexpr std::size_t own_cache = (2 << 20) / Reuse::page_size;
+    for (int again = 0; again < 2; ++again)
+      std::ranges::for_each(std::span(warm_pages_).last(std::min(warm_pages_.size(), own_cache)), fetch);
   }
 
   void list(std::span<const Word> accesses) {
@@ -103,10 +123,10 @@ class SlicingSampler final : public Sampler, Supervisor {
 
   void end_period() {
     const Period period = std::exchange(period_, {});
-    if (period.recorded_blocks == 0) return;
+    if (period.recorded_blocks == 0) return static_cast<void>(sampled_time_ += period.counting_time);
     const auto recorded = static_cast<double>(period.recorded_blocks);
     const auto counted = static_cast<double>(period.counted_blocks);
-    if (period.counted_blocks == counted_blocks)
+    if (period.counted_blocks >= counted_blocks / 2)
       slowdown_ = std::clamp(period.recording_time / recorded / (period.counting_time / counted), 1.0, most_slowdown);
     const double most_cost = most_picoseconds_per_record * (static_cast<double>(period.records) + recorded);
     const double time =
@@ -119,7 +139,8 @@ class SlicingSampler final : public Sampler, Supervisor {
     Part& part = parts_[intensity_of(weight * (period.tally.traffic.beyond(small_cache) + period.tally.unseen), time)];
     part.time += time;
     part.tally.traffic.add(period.tally.traffic, weight);
-    part.tally.carried_over.add(period.tally.carried_over, weight);
+    part.tally.far += period.tally.far;
+    part.tally.plain += period.tally.plain;
     part.tally.unseen += weight * period.tally.unseen;
   }
 
@@ -133,10 +154,10 @@ class SlicingSampler final : public Sampler, Supervisor {
       if (part.time == 0) continue;
       Phase& phase = phases_.emplace_back(Phase{intensity, whole * part.time});
       phase.traffic.add(part.tally.traffic, whole);
-      phase.carried_over.add(part.tally.carried_over, whole);
-      for (ByDistance* const each : {&phase.traffic, &phase.carried_over})
-        each->bytes[ByDistance::bin_of(static_cast<double>(sample.footprint))] +=
-            static_cast<float>(whole * part.tally.unseen);
+      phase.traffic.bytes[ByDistance::bin_of(static_cast<double>(sample.footprint))] +=
+          static_cast<float>(whole * part.tally.unseen);
+      phase.plain_share =
+          part.tally.far > 0 ? static_cast<float>(part.tally.plain) / static_cast<float>(part.tally.far) : 1;
       unseen += whole * part.tally.unseen;
       all += phase.traffic.all();
     }
@@ -147,7 +168,9 @@ class SlicingSampler final : public Sampler, Supervisor {
   Attention attention_;
   Stopwatch* stopwatch_ = nullptr;
   std::optional<Reuse> reuse_;
-  double slowdown_ = 2;  // of recording, as last measured
+  std::vector<Address> warm_pages_;
+  int since_counted_ = recording_slices - 2;  // slices
+  double slowdown_ = 3;                       // of recording, as last measured
   double slice_time_ = 0;
   double sampled_time_ = 0;
   Count blocks_ = 0;

@@ -17,9 +17,11 @@ struct Access {
 struct Attention {
   bool memory = false;    // their traffic
   bool is_new = false;    // to this rank, so what is known of another's data must go
+  bool warm = false;      // their time, with the data that was sampled back in the caches
   bool accesses = false;  // the first few of each
 
-  bool any() const { return memory || accesses; }
+  bool translates() const { return memory || accesses; }
+  bool any() const { return translates() || warm; }
 };
 
 // Sees which memory a burst uses, by running it in translation. That takes a few times as long, so it also estimates

@@ -31,6 +31,7 @@ struct Instruction {
   Address branch_target() const { return next() + decoded.raw.imm[0].value.s; }
   bool reads_relative_to_itself() const { return has(ZYDIS_ATTRIB_IS_RELATIVE) && !is_direct_branch(); }
   Address relative_operand() const { return next() + decoded.raw.disp.value; }
+  bool is_non_temporal() const { return std::strstr(ZydisMnemonicGetString(decoded.mnemonic), "movnt") != nullptr; }
   bool has_plain_addresses() const {
     return decoded.address_width == 64 && !has(ZYDIS_ATTRIB_HAS_SEGMENT_FS | ZYDIS_ATTRIB_HAS_SEGMENT_GS);
   }
@@ -254,7 +255,8 @@ class BlockWriter {
                      ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0 ? kind::reads : 0) |
                          ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0 ? kind::writes : 0) |
                          (repeats ? kind::repeats : 0) | (gathers ? kind::gathers : 0) |
-                         std::bit_width(operand.size / 16U) << kind::size_shift);
+                         (instruction.is_non_temporal() ? kind::bypasses_caches : 0) |
+                         std::min<unsigned>(std::bit_width(operand.size / 16U), 6) << kind::size_shift);
     ++words_;
     if (repeats) {
       code_.store(next_word(), rcx);

@@ -101,12 +101,13 @@ void catch_crashes() {
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigaction(signal, &action, nullptr);
 }
 
-// OpenMP's library has read the environment by now, if it is loaded. Returns whether that took them.
+// OpenMP's library has read the environment by now, if it is loaded. Returns whether it is.
 bool give_openmp_its_cores(int cores) {
-  if (std::getenv("OMP_NUM_THREADS") != nullptr) return false;
-  setenv("OMP_NUM_THREADS", std::to_string(cores).c_str(), 0);
   void* const set = dlsym(RTLD_DEFAULT, "omp_set_num_threads");
-  if (set != nullptr) reinterpret_cast<void (*)(int)>(set)(cores);
+  if (std::getenv("OMP_NUM_THREADS") == nullptr) {
+    setenv("OMP_NUM_THREADS", std::to_string(cores).c_str(), 0);
+    if (set != nullptr) reinterpret_cast<void (*)(int)>(set)(cores);
+  }
   return set != nullptr;
 }
 
@@ -160,7 +161,7 @@ port::Port& join_job(std::string_view reason) {
   MPIEMU_REAL(on_exit)(take_leave, nullptr);
   has_joined = true;
   port = new port::Port(*link, first);
-  if (uses_cores && port->identity().lists_inputs) port->used_input(port::UsedInput::Kind::cores, "");
+  if (uses_cores) port->used_input(port::UsedInput::Kind::cores, "");
   if (isolation().is_mpi_program) return *port;
 
   // Its start has run unseen, and its clocks go on from what they showed then.

@@ -125,7 +125,15 @@ std::optional<std::string> SweepRunner::saved_compute(const sim::Job& job) const
   for (const bool has_threads : {false, true}) {
     if (std::string file = compute_file(job, has_threads); fs::exists(file)) return file;
   }
-  return std::nullopt;
+  // The first version kept one for each number of ranks, whatever else was varied.
+  const std::string old = fmt::format("{}/compute-{}.txt", folder_, job.machine.ranks);
+  if (!fs::exists(old)) return std::nullopt;
+  for (std::size_t point = 0; point < plan_.size(); ++point) {
+    const sim::Job other = plan_.job_at(job_, point);
+    if (other.machine.ranks == job.machine.ranks && compute_file(other, true) != compute_file(job, true))
+      return std::nullopt;
+  }
+  return old;
 }
 
 // The first such point measures it, while any others wait.

@@ -1,0 +1,77 @@
+/* kernels KERNEL BYTES SWEEPS: each rank sweeps over so many bytes, and rank 0 prints the GB/s of all together. */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { width = 512 };
+
+static double *a, *b, *c;
+static long n;
+
+/* Each returns the bytes that it names, as STREAM counts them. */
+static double triad(void) {
+#ifdef _OPENMP
+#pragma omp parallel for
+#endif
+  for (long i = 0; i < n; i++) a[i] = b[i] + 3 * c[i];
+  return 24.0 * (double)n;
+}
+
+static double stencil(void) {
+  for (long i = width; i < n - width; i++) a[i] = 0.25 * (b[i - 1] + b[i + 1] + b[i - width] + b[i + width]);
+  return 16.0 * (double)n;
+}
+
+static double copy(void) {
+  memcpy(a, b, n * sizeof *a);
+  return 16.0 * (double)n;
+}
+
+/* One word of every eighth line. */
+static double sparse(void) {
+  double sum = 0;
+  for (long i = 0; i < n; i += 64) sum += a[i] + b[i] + c[i];
+  a[0] = sum;
+  return 3.0 * (double)n;
+}
+
+static double registers(void) {
+  double x = a[0];
+  for (long i = 0; i < n; i++) x = x * 0.999 + 0.001;
+  a[0] = x;
+  return 24.0 * (double)n;
+}
+
+int main(int argc, char** argv) {
+  static const struct {
+    const char* name;
+    double (*sweep)(void);
+  } kernels[] = {{"triad", triad}, {"stencil", stencil}, {"copy", copy}, {"sparse", sparse}, {"registers", registers}};
+  double (*sweep)(void) = NULL;
+  for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++) {
+    if (argc == 4 && strcmp(argv[1], kernels[i].name) == 0) sweep = kernels[i].sweep;
+  }
+  if (sweep == NULL) return 2;
+
+  int rank = 0, size = 0;
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  n = atol(argv[2]) / 24;
+  a = malloc(3 * n * sizeof *a);
+  b = a + n;
+  c = b + n;
+  for (long i = 0; i < 3 * n; i++) a[i] = 1;
+
+  double bytes = 0;
+  MPI_Barrier(MPI_COMM_WORLD);
+  const double start = MPI_Wtime();
+  for (int left = atoi(argv[3]); left > 0; left--) {
+    bytes += sweep();
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+  if (rank == 0) printf("%g\n", bytes * size / (MPI_Wtime() - start) / 1e9);
+  free(a);
+  return MPI_Finalize();
+}
