@@ -52,12 +52,13 @@ Burst Bursts::settle_slowly(Rank& rank, const ApiFunction* function, Burst burst
 void Bursts::measure(Rank& rank, Burst& burst) {
   account_.lost += details_.lost;
   account_.for_page_faults += details_.for_page_faults;
-  const double slowdown = host_.computed(burst.host_picoseconds + details_.sampling_cost);
+  const double slowdown =
+      host_.computed(burst.host_picoseconds + details_.sampling_cost + std::exchange(unwatched_, 0));
   if (core_rate_ > 0) scale_ = host_.core_rate() / core_rate_;
   if (details_.is_sampled) return learn_from_sample(rank, burst, slowdown);
 
   if (sampling_.tries_caches(rank.number) && burst.host_picoseconds >= long_burst_picoseconds / 4) {
-    const Kinds::Kind* const kind = slowdown == 1 ? kinds_.add_trial(burst, details_.is_warm) : nullptr;
+    const Kinds::Kind* const kind = slowdown == 1 ? kinds_.add_trial(burst, details_.is_warm) : kinds_.find(burst).kind;
     sampling_.tried(kind, details_);
     // It gets the time that all others have, which is made warm for all alike.
     if (kind != nullptr && details_.is_warm) burst.host_picoseconds /= kind->warm_share;
@@ -74,9 +75,10 @@ void Bursts::measure(Rank& rank, Burst& burst) {
   }
   const bool is_undisturbed = slowdown == 1 && burst.host_picoseconds == measured;
   burst.host_picoseconds = jitter_.filter(rank.number, burst, is_undisturbed);
-  if (is_undisturbed) kinds_.add_time(burst, details_.first_share);
+  const bool is_known =
+      is_undisturbed ? kinds_.add_time(rank.number, burst, details_.first_share) : kinds_.find(burst).is_close;
   // A rank's first turn cannot be sampled.
-  sampling_.ran(rank.number, rank.turn, burst.host_picoseconds, rank.turn == start_site || kinds_.find(burst).is_close);
+  sampling_.ran(rank.number, rank.turn, burst.host_picoseconds, is_known || rank.turn == start_site);
 }
 
 // The time of an earlier burst or another rank's is better than the estimate, if that shows it to be the same work.
@@ -91,7 +93,8 @@ void Bursts::learn_from_sample(const Rank& rank, Burst& burst, double slowdown) 
     jitter_.filter(rank.number, burst, false);
     constexpr double mostly_seen = 0.1;
     if (!phases_.empty())
-      kind = &kinds_.add_sample(burst, phases_, details_.unseen_share > mostly_seen, details_.first_share, host_);
+      kind = &kinds_.add_sample(rank.number, burst, phases_, details_.unseen_share > mostly_seen, details_.first_share,
+                                host_);
   } else {
     burst.host_picoseconds = interruptions_.usual(burst);
   }

@@ -47,10 +47,11 @@ class Bursts {
   Burst settle(Rank& rank, const ApiFunction* function, Address call_site, double host_picoseconds) {
     const Site site = site_of(function, call_site);
     Burst burst{host_picoseconds, call_site, std::exchange(rank.site, site), site};
-    if (!is_plain_ || host_picoseconds >= long_burst_picoseconds) [[unlikely]]
+    if (!is_plain_ || host_picoseconds >= long_burst_picoseconds || unwatched_ > most_unwatched) [[unlikely]]
       return settle_slowly(rank, function, burst);
     burst.host_picoseconds = interruptions_.filter(burst, rank.allowance);
     account_.computed += burst.host_picoseconds;
+    unwatched_ += burst.host_picoseconds;
     burst.host_picoseconds *= scale_;
     return burst;
   }
@@ -74,6 +75,8 @@ class Bursts {
   std::string text(Origin origin);
 
  private:
+  static constexpr double most_unwatched = 1e9;
+
   // Modules lie at other addresses in each process, but at the same places in their pages.
   static Site site_of(const ApiFunction* function, Address call_site) {
     return (function == nullptr ? 0 : static_cast<Site>(function->id) + 1) << 12 | (call_site & 0xFFF);
@@ -91,6 +94,7 @@ class Bursts {
   double overall_slowdown_ = 1;
   std::optional<SavedBursts> saved_;
   bool is_plain_ = false;  // nothing is saved or reused, and there are no details
+  double unwatched_ = 0;   // short bursts since the host's speed was last thought of
   Details details_;
   std::vector<Phase> phases_;
   Account account_;

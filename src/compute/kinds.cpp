@@ -9,10 +9,18 @@ namespace {
 constexpr double close = 0.7;
 constexpr double other_way = 0.26;
 
+// Times within this factor of a sample's may be those of the same work.
+constexpr double same_kind = 1.3;
+
 // Footprints that a core's own cache, the shared one and only memory hold.
 constexpr std::array<double, 3> levels = {128 << 10, 8 << 20, 128 << 20};
 
 double time_of_all_threads(const Burst& burst) { return burst.host_picoseconds * burst.threads; }
+
+void keep_latest(std::vector<double>& times, double time, std::size_t most) {
+  if (times.size() == most) times.erase(times.begin());
+  times.push_back(time);
+}
 
 // What a rank that had the host to itself would need for a phase's data.
 double time_to_move(const Phase& phase, HostSpeed& host) {
@@ -26,13 +34,18 @@ double time_to_move(const Phase& phase, HostSpeed& host) {
 
 }  // namespace
 
-void Kinds::add_time(const Burst& burst, double first_share) {
+bool Kinds::add_time(int rank, const Burst& burst, double first_share) {
   AtCall& call = calls_[burst.to];
   call.first_shares[call.count % call.times.size()] = static_cast<float>(first_share);
   call.times[call.count++ % call.times.size()] = static_cast<float>(time_of_all_threads(burst));
+  const auto [own, is_close] = find(burst);
+  const bool is_own = is_close && own->rank == rank;
+  if (is_own) keep_latest(own->own_times, time_of_all_threads(burst), 5);
   // Often at first, and then now and then.
-  if (call.count > call.times.size() && call.count % call.times.size() != 0) return;
-  for (Kind* const kind : call.kinds) work_out_traffic(*kind);
+  if (call.count <= call.times.size() || call.count % call.times.size() == 0) {
+    for (Kind* const kind : call.kinds) work_out_traffic(*kind);
+  }
+  return is_close && std::abs(std::log(own->traffic.host_picoseconds / own->sampled_time)) < std::log(same_kind);
 }
 
 std::optional<double> Kinds::usual_time(const Burst& burst, double tolerance) const {
@@ -70,10 +83,7 @@ const Kinds::Kind* Kinds::add_trial(const Burst& burst, bool is_warm) {
     if (const Match match = find(longer); match.is_close) kind = match.kind;
   }
   if (kind == nullptr) return nullptr;
-  constexpr std::size_t most_trials = 15;
-  std::vector<double>& times = kind->trials[is_warm ? 1 : 0];
-  if (times.size() == most_trials) times.erase(times.begin());
-  times.push_back(time_of_all_threads(burst));
+  keep_latest(kind->trials[is_warm ? 1 : 0], time_of_all_threads(burst), 15);
   const auto& [cold, warm] = kind->trials;
   if (warm.empty()) return kind;
   const double share = std::min(median(warm) / (cold.empty() ? kind->traffic.host_picoseconds : median(cold)), 1.0);
@@ -88,7 +98,7 @@ const Kinds::Kind* Kinds::add_trial(const Burst& burst, bool is_warm) {
   return kind;
 }
 
-const Kinds::Kind& Kinds::add_sample(const Burst& burst, std::span<const Phase> phases, bool is_tentative,
+const Kinds::Kind& Kinds::add_sample(int rank, const Burst& burst, std::span<const Phase> phases, bool is_tentative,
                                      double first_share, HostSpeed& host) {
   double sampled = 0;
   for (const Phase& phase : phases) sampled += phase.host_picoseconds;
@@ -102,6 +112,8 @@ const Kinds::Kind& Kinds::add_sample(const Burst& burst, std::span<const Phase> 
   const double weight = kind.is_tentative ? 1 : 0.5;
   kind.is_tentative = is_tentative;
   kind.first_share = first_share;
+  kind.rank = rank;
+  kind.own_times.clear();
   kind.sampled_time += weight * (time_of_all_threads(burst) - kind.sampled_time);
   for (Sampled& phase : kind.phases) {
     const Sampled before =
@@ -130,11 +142,14 @@ void Kinds::add(Kind kind) {
   work_out_traffic(added);
 }
 
-// A sample's time is an estimate, so the times of the bursts that ran by themselves are better where there are any.
+// A sample's time is an estimate, so the times of the bursts that ran by themselves are better, and the same rank's
+// best.
 void Kinds::work_out_traffic(Kind& kind) const {
   Traffic& traffic = kind.traffic;
-  traffic.host_picoseconds =
-      usual_time({.host_picoseconds = kind.sampled_time, .to = kind.to}, 1.3).value_or(kind.sampled_time);
+  const Burst like{.host_picoseconds = kind.sampled_time, .to = kind.to};
+  const double of_others =
+      usual_time(like, same_kind).value_or(usual_time(like, std::exp(close)).value_or(kind.sampled_time));
+  traffic.host_picoseconds = kind.own_times.size() >= 3 ? median(kind.own_times) : of_others;
   const double time = traffic.host_picoseconds * kind.warm_share;
   // The other threads are taken to do as the first does.
   const AtCall& call = calls_.at(kind.to);

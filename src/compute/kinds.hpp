@@ -31,17 +31,20 @@ class Kinds {
     std::array<Sampled, Phase::most> phases{};
     std::array<double, 3> times_per_byte{};  // the host's own cache, shared cache and memory
     double warm_share = 1;
+    int rank = -1;                              // that was sampled
+    std::vector<double> own_times;              // its latest since
     std::array<std::vector<double>, 2> trials;  // one rank's times with cold caches, and with warm ones
     Traffic traffic;
   };
 
   // Of a burst that ran in the program's own code.
-  void add_time(const Burst& burst, double first_share);
+  // Returns whether its kind is known, and still lasts as long as when it was sampled.
+  bool add_time(int rank, const Burst& burst, double first_share);
   // What such bursts have lately taken at that call, if any was like it.
   std::optional<double> usual_time(const Burst& burst, double tolerance) const;
 
-  const Kind& add_sample(const Burst& burst, std::span<const Phase> phases, bool is_tentative, double first_share,
-                         HostSpeed& host);
+  const Kind& add_sample(int rank, const Burst& burst, std::span<const Phase> phases, bool is_tentative,
+                         double first_share, HostSpeed& host);
   // Of the sampled rank. Returns the kind, if there is one.
   const Kind* add_trial(const Burst& burst, bool is_warm);
   void add(Kind kind);

@@ -11,9 +11,10 @@ constexpr double interrupted_share_of_rank = 0.05;
 constexpr double longest_interruption = 500e6;
 
 constexpr double shortest_with_jitter = 50e6;
-// Repetitions that differ by more than this on average do different work. Noise reaches a few times its mean.
+// Repetitions that differ by more than this on average do different work. Noise has a long tail.
 constexpr double most_deviation = 0.12;
-constexpr double deviations_explained = 6;
+constexpr double deviations_explained = 10;
+constexpr double most_explained = 0.4;
 
 // Of an even number the lower, since noise adds time.
 double lower_median(std::vector<double> times) {
@@ -34,7 +35,8 @@ double Interruptions::filter(const Burst& burst, Allowance& of_rank, const Detai
   const double usual = before.median();
   const bool are_usual = faults < 1.2 * before.page_faults + 1 && before.page_faults < 1.2 * faults + 1;
   const bool are_strays = faults <= 2 && time > 1.2 * before.second_longest();
-  const double explained = details.for_page_faults + (time > usual ? std::min(worst_fault + faults * bad_fault, worst_in_all) : 0);
+  const double explained =
+      details.for_page_faults + (time > usual ? std::min(worst_fault + faults * bad_fault, worst_in_all) : 0);
   return (are_usual || are_strays) && std::abs(time - usual) < explained ? usual : time;
 }
 
@@ -82,7 +84,8 @@ double Slowdowns::undo_unseen(double time, double own, const HostSpeed& host) {
   unseen_.earn(time * host.slowed_share());
   constexpr double least = 1.15, unseen_per_seen = 0.25;
   const double excess = time - own;
-  if (time < least * own || time > host.usual_slowdown() * own || excess > unseen_.left(unseen_per_seen, own)) return time;
+  if (time < least * own || time > host.usual_slowdown() * own || excess > unseen_.left(unseen_per_seen, own))
+    return time;
   unseen_.spend(excess);
   return own;
 }
@@ -140,7 +143,9 @@ double Jitter::filter(int rank, const Burst& burst, bool is_measured) {
   history.times[history.count++ % history.times.size()] = static_cast<float>(time);
 
   const double usual = lower_median(alike);
-  if (alike.size() == 1 || std::abs(std::log(time / usual)) > deviations_explained * deviation) return time;
+  if (alike.size() == 1 ||
+      std::abs(std::log(time / usual)) > std::min(deviations_explained * deviation, most_explained))
+    return time;
   smoothed_ += time;
   deviation_ += time * deviation;
   return usual;

@@ -49,11 +49,17 @@ bool SavedBursts::fits(const Entry& entry, int name, const Burst& live) const {
                                 may_be_the_same(entry.time, live.host_picoseconds, longest_interruption));
 }
 
-// It is as long as the poll before it, unless that followed other work.
+// It is as long as the polls before it, apart from those that followed other work.
 Burst SavedBursts::extra_poll(Rank& rank, int name, Burst live) {
-  const Entry* const last = rank.next > 0 ? &rank.bursts[rank.next - 1] : nullptr;
-  const bool repeats = last != nullptr && last->name == name && last->time < 4 * live.host_picoseconds + tight_loop;
-  if (repeats || live.host_picoseconds < tight_loop) live.host_picoseconds = repeats ? last->time : 0;
+  constexpr std::size_t recent = 15;
+  std::vector<double> alike;
+  for (std::size_t at = rank.next - std::min(rank.next, recent); at < rank.next; ++at) {
+    const Entry& entry = rank.bursts[at];
+    if (entry.name == name) alike.push_back(entry.time);
+  }
+  const double usual = alike.empty() ? 0 : quantile(alike, 0.4);
+  const bool repeats = !alike.empty() && usual < 4 * live.host_picoseconds + tight_loop;
+  if (repeats || live.host_picoseconds < tight_loop) live.host_picoseconds = repeats ? usual : 0;
   rank.advanced += live.host_picoseconds;
   return live;
 }

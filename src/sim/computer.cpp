@@ -118,9 +118,12 @@ engine::Routine Computer::draw_on_memory(transport::Processor& processor, int ra
 
 void Computer::used(const port::UsedInput& input, std::span<const char> name) {
   using enum port::UsedInput::Kind;
-  inputs_.threads |= input.kind == cores;
-  if (input.kind != cores)
+  if (input.kind != cores) {
     (input.kind == variable ? inputs_.variables : inputs_.files).emplace(name.begin(), name.end());
+  } else if (bursts_) {
+    inputs_.threads = true;
+    bursts_->expect_threads();
+  }
 }
 
 bool Computer::shares_memory() const {

@@ -79,6 +79,31 @@ TEST(Flows, ALimitedFlowLeavesTheRestToOthers) {
   EXPECT_EQ(other.sent, 100us);
 }
 
+platform::Platform with_memory() {
+  platform::Platform platform = platform_of(2);
+  platform.node.cores_per_socket = platform.node.cores_per_l3 = 64;
+  platform.node.memory_bandwidth = link_rate;
+  return platform;
+}
+
+TEST(Memory, CoresQueueForIt) {
+  // Alone, a core thinks for as long as it is served. All of n are then thinking for 1/n! over the sum of 1/k! of the
+  // time.
+  for (const auto& [cores, idle] : {std::pair(1, 1 / 2.0), {2, 1 / 5.0}, {3, 1 / 16.0}, {64, 0}}) {
+    Testbed bed(with_memory());
+    for (int core = 0; core < cores; ++core) bed.use_memory(core, 1'000'000, Rate{5e9});
+    EXPECT_NEAR(to_seconds(bed.run()), cores * 100e-6 / (1 - idle), 1e-9) << cores;
+  }
+}
+
+TEST(Memory, AMessageSharesItWithACore) {
+  Testbed bed(with_memory());
+  const Testbed::Outcome& core = bed.use_memory(0, 1'000'000, link_rate);
+  bed.send(0, 1, 1'000'000);
+  bed.run();
+  EXPECT_EQ(core.arrived, 200us);
+}
+
 TEST(Flows, ThoseOnOneRouteEachGetAShare) {
   constexpr Bytes size = 1'000'000;
   Testbed bed(platform_of(3));

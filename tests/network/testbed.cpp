@@ -36,6 +36,13 @@ const Testbed::Outcome& Testbed::send(int from, int to, Bytes bytes, std::functi
   return send({.from = {from}, .to = {to}, .bytes = bytes}, std::move(on_arrival));
 }
 
+const Testbed::Outcome& Testbed::use_memory(int core, Bytes bytes, Rate limit) {
+  Outcome& outcome = outcomes_.emplace_back();
+  network_->use_memory(0, core, bytes, limit,
+                       callbacks_.emplace_back([&] { last_arrival_ = outcome.sent = outcome.arrived = now(); }));
+  return outcome;
+}
+
 Time Testbed::run() {
   events_.run();
   int lost = 0;

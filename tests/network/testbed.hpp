@@ -30,6 +30,7 @@ class Testbed {
   // The outcome is filled in by run().
   const Outcome& send(const Transfer& transfer, std::function<void()> on_arrival = {});
   const Outcome& send(int from, int to, Bytes bytes, std::function<void()> on_arrival = {});
+  const Outcome& use_memory(int core, Bytes bytes, Rate limit);
   // Returns the time of the last arrival.
   Time run();
 

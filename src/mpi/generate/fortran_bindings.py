@@ -75,10 +75,12 @@ def entry_point(function: Function) -> str:
     statement = f"report(ierror, {call})" if has_ierror(function) else call if result == "void" else f"return {call}"
     aliases = "".join(f'[[gnu::weak, gnu::alias("p{symbol}_")]] decltype(p{symbol}_) {alias};\n'
                       for alias in (f"{symbol}_", f"{symbol}_f08_", f"p{symbol}_f08_"))
-    return f"{result} p{symbol}_({', '.join(listed)}) {{\n  {statement};\n}}\n{aliases}\n"
+    return (f"{result} p{symbol}_({', '.join(listed)}) {{\n  mpiemu::mpi::fortran_caller = __builtin_return_address(0);\n"
+            f"  {statement};\n}}\n{aliases}\n")
 
 
 def entry_points(functions: list[Function]) -> str:
-    return (f'// {NOTICE}\n#include "mpi/fortran/arguments.hpp"\n#include "mpi/fortran/callbacks.hpp"\n\n'
+    return (f'// {NOTICE}\n#include "mpi/entry.hpp"\n#include "mpi/fortran/arguments.hpp"\n'
+            '#include "mpi/fortran/callbacks.hpp"\n\n'
             'using namespace mpiemu::mpi::fortran;\n\nextern "C" {\n\n'
             + "".join(map(entry_point, in_fortran(functions))) + "}\n")

@@ -1,0 +1,1 @@
+mpiemu_tests(compute mpiemu-compute mpiemu-port nlohmann_json::nlohmann_json)

@@ -1,0 +1,125 @@
+#include "compute/noise.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "compute/page_faults.hpp"
+
+namespace mpiemu::compute {
+namespace {
+
+constexpr double microsecond = 1e6;
+
+Burst burst_of(double microseconds) { return {.host_picoseconds = microseconds * microsecond, .from = 1, .to = 2}; }
+
+class Interrupted : public testing::Test {
+ protected:
+  double filter(int rank, double microseconds) {
+    return interruptions_->filter(burst_of(microseconds), ranks_[rank]) / microsecond;
+  }
+  void usual_round() {
+    for (int rank = 0; rank < 1000; ++rank) filter(rank, 6);
+  }
+
+ private:
+  std::unique_ptr<Interruptions> interruptions_ = std::make_unique<Interruptions>();
+  std::vector<Interruptions::Allowance> ranks_{1000};
+};
+
+TEST_F(Interrupted, ATickInAShortBurstIsTakenOut) {
+  usual_round();
+  EXPECT_EQ(filter(7, 6 + 12), 6);
+}
+
+TEST_F(Interrupted, TenTimesTheWorkIsKept) {
+  usual_round();
+  EXPECT_EQ(filter(7, 60), 60);
+}
+
+TEST_F(Interrupted, ARankThatIsAlwaysSlowerIsBelievedAfterTwoRounds) {
+  for (int round = 0; round < 10; ++round) {
+    usual_round();
+    const double kept = filter(7, 18);
+    EXPECT_TRUE(round < 3 || kept == 18 || round % 8 == 0) << round;
+  }
+}
+
+TEST_F(Interrupted, AChangeOnAllRanksIsBelievedAfterTwoOfThem) {
+  usual_round();
+  filter(0, 18);
+  filter(1, 18);
+  EXPECT_EQ(filter(2, 18), 18);
+}
+
+// The mean, over the later rounds, of the slowest of 64 ranks.
+double slowest_after_filtering(const std::function<double(int rank, int round)>& microseconds) {
+  Jitter jitter;
+  double sum = 0;
+  for (int round = 0; round < 60; ++round) {
+    double slowest = 0;
+    for (int rank = 0; rank < 64; ++rank)
+      slowest = std::max(slowest, jitter.filter(rank, burst_of(microseconds(rank, round)), true));
+    if (round >= 20) sum += slowest / microsecond;
+  }
+  return sum / 40;
+}
+
+class Jittery : public testing::Test {
+ protected:
+  // One burst in ten is slowed, by up to 15%.
+  double noise() { return 1 + 0.02 * uniform() + (uniform() < 0.1 ? 0.15 * uniform() : 0); }
+  double uniform() { return std::uniform_real_distribution()(random_); }
+
+ private:
+  std::mt19937 random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+};
+
+TEST_F(Jittery, EqualWorkLosesItsNoise) {
+  EXPECT_NEAR(slowest_after_filtering([&](int, int) { return 1000 * noise(); }), 1030, 40);
+}
+
+TEST_F(Jittery, ALastingImbalanceIsKept) {
+  EXPECT_NEAR(slowest_after_filtering([&](int rank, int) { return (rank == 3 ? 1200 : 1000) * noise(); }), 1215, 20);
+}
+
+TEST_F(Jittery, OneThatGoesRoundTheRanksIsKept) {
+  const auto work = [&](int rank, int round) { return (rank == round ? 2000 : 1000) * noise(); };
+  EXPECT_NEAR(slowest_after_filtering(work), 2040, 40);
+}
+
+TEST_F(Jittery, WorkThatVariesAtRandomIsKept) {
+  EXPECT_NEAR(slowest_after_filtering([&](int, int) { return 500 + 1000 * uniform(); }), 1500 - 1000.0 / 65, 10);
+}
+
+TEST_F(Jittery, ACycleOfLengthsKeepsEach) {
+  const auto work = [&](int, int round) { return (round % 4 == 0 ? 1300 : 1000) * noise(); };
+  EXPECT_NEAR(slowest_after_filtering(work), 1075 * 1.03, 45);
+}
+
+TEST(SlowSpells, ABurstGetsItsUsualTimeOnlyIfTheSlowdownExplainsIt) {
+  Slowdowns slowdowns;
+  EXPECT_EQ(slowdowns.undo(1000, 2, std::nullopt, 100), 1000);
+  EXPECT_EQ(slowdowns.undo(150, 2, 100, 100), 100);
+  // That one has shown how much this code suffers.
+  EXPECT_NEAR(slowdowns.undo(1500, 2, std::nullopt, std::nullopt), 1000, 1e-6);
+}
+
+TEST(OwnHeap, TemporariesThatAreGivenBackFaultAgain) {
+  constexpr Bytes block = 1 << 20;
+  const auto faults_in_a_step = [](int blocks, Bytes touched) {
+    HeapModel heap;
+    for (int step = 0; step < 4; ++step) {
+      heap.take_faults();
+      for (int each = 0; each < blocks; ++each) heap.allocated(block);
+      for (int each = 0; each < blocks; ++each) heap.freed(block, touched);
+    }
+    return heap.take_faults();
+  };
+  EXPECT_EQ(faults_in_a_step(1, block), 0);
+  EXPECT_EQ(faults_in_a_step(6, block), 6 * block / small_page);
+  EXPECT_EQ(faults_in_a_step(6, block / 4), 6 * block / small_page / 4);
+}
+
+}  // namespace
+}  // namespace mpiemu::compute
