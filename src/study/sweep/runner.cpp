@@ -128,9 +128,12 @@ std::optional<std::string> SweepRunner::saved_compute(const sim::Job& job) const
   // The first version kept one for each number of ranks, whatever else was varied.
   const std::string old = fmt::format("{}/compute-{}.txt", folder_, job.machine.ranks);
   if (!fs::exists(old)) return std::nullopt;
+  const bool may_have_threads =
+      std::ranges::none_of(results(), [](const auto& each) { return each && each->isolation == "fiber"; });
   for (std::size_t point = 0; point < plan_.size(); ++point) {
     const sim::Job other = plan_.job_at(job_, point);
-    if (other.machine.ranks == job.machine.ranks && compute_file(other, true) != compute_file(job, true))
+    if (other.machine.ranks == job.machine.ranks &&
+        compute_file(other, may_have_threads) != compute_file(job, may_have_threads))
       return std::nullopt;
   }
   return old;
