@@ -123,6 +123,9 @@ void add_program_options(Options& options, sim::Job& job) {
   options.value(
       "--repeat", "N", [&job](const std::string& text) { job.repeats = static_cast<int>(parse_integer(text, 1, 100)); },
       "Measure compute N times, combine the runs burst by burst, and give a range");
+  options.flag(
+      "--no-sampling", [&job] { job.samples = false; },
+      "Never run the program in translation, and so leave out its memory traffic");
   options.flag("--exact-polls", job.exact_polls, "Never fast-forward a polling loop that counts its turns");
   options.choice("--isolation", job.isolation, {{"auto", ""}, {"fiber", "fiber"}, {"process", "process"}},
                  "Run the ranks in one process, or each in its own (default: fibers where they are safe)");

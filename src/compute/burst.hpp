@@ -11,16 +11,23 @@ using Site = std::uint32_t;
 
 // The program's own code between two calls, as the host ran it when nothing disturbed it.
 struct Burst {
+  static constexpr float unknown_opening = -1;
+
   double host_picoseconds = 0;  // without its page faults
   Address call_site = 0;        // of the call that ends it, in the rank's memory
   Site from = 0;
   Site to = 0;
   float page_faults = 0;
-  float threads = 1;                 // that were busy, on average
+  float threads = 1;  // that were busy, on average
+  // How much fresh data its first instructions touch, which tells apart bursts that look alike from outside.
+  float opening = unknown_opening;
   const Traffic* traffic = nullptr;  // of bursts like this one, once one has been sampled
   float warm_share = 1;              // of its time, what it would take had no other rank used the caches
   float traffic_factor = 1;          // how many times that this one moves
 };
+
+// The calls at its two ends.
+inline Site way_of(const Burst& burst) { return burst.from * 0x9E3779B1 + burst.to; }
 
 // A burst from this length on takes its turn at the memory, if its traffic is known.
 inline constexpr double long_burst_picoseconds = 4e6;

@@ -6,8 +6,10 @@
 namespace mpiemu::compute {
 namespace {
 
-// How far a sampled burst's estimate may be off. A short one may have no slice that is only counted.
+// How far a sampled burst's estimate may be off. A short one may have no slice that is only counted. A loop that lives
+// on what little the cache holds for it may lose that to the sampler, and seem slower still.
 double tolerance_of_estimate(double time) { return time > 1e9 ? 1.4 : time > 200e6 ? 2 : 5; }
+constexpr double most_overestimate = 3;
 
 // Bursts within this of the usual time for their kind differ by noise, and move the same bytes.
 constexpr double same_work = 0.15;
@@ -15,7 +17,7 @@ constexpr double same_work = 0.15;
 }  // namespace
 
 Bursts::Bursts(int ranks, double core_rate, std::optional<SavedBursts> source, bool saves, bool may_sample)
-    : core_rate_(core_rate), source_(std::move(source)), sampling_(ranks, may_sample && has_sampler) {
+    : core_rate_(core_rate), source_(std::move(source)), sampling_(kinds_, ranks, may_sample && has_sampler) {
   if (source_) {
     source_rate_ = source_->heading.core_rate;
     for (const Kinds::Kind& kind : source_->heading.kinds) kinds_.add(kind);
@@ -42,6 +44,7 @@ Burst Bursts::settle_slowly(Rank& rank, const ApiFunction* function, Burst burst
   account_.computed += burst.host_picoseconds;
   account_.blocked += details_.blocked;
   account_.has_threads |= details_.has_threads;
+  if (details_.is_uneven) account_.uneven += burst.host_picoseconds;
   if (details_.has_threads) sampling_.expect_threads();
   details_ = {};
   is_plain_ = !source_ && !saved_;
@@ -55,11 +58,14 @@ void Bursts::measure(Rank& rank, Burst& burst) {
   const double slowdown =
       host_.computed(burst.host_picoseconds + details_.sampling_cost + std::exchange(unwatched_, 0));
   if (core_rate_ > 0) scale_ = host_.core_rate() / core_rate_;
+  sampling_.spent(rank.number, details_.sampling_cost);
+  burst.opening = details_.opening;
+  sampling_.recall_opening(rank.number, rank.turn, burst);
   if (details_.is_sampled) return learn_from_sample(rank, burst, slowdown);
 
   if (sampling_.tries_caches(rank.number) && burst.host_picoseconds >= long_burst_picoseconds / 4) {
     const Kinds::Kind* const kind = slowdown == 1 ? kinds_.add_trial(burst, details_.is_warm) : kinds_.find(burst).kind;
-    sampling_.tried(kind, details_);
+    sampling_.tried(kind);
     // It gets the time that all others have, which is made warm for all alike.
     if (kind != nullptr && details_.is_warm) burst.host_picoseconds /= kind->warm_share;
     if (details_.is_warm) return;
@@ -75,17 +81,21 @@ void Bursts::measure(Rank& rank, Burst& burst) {
   }
   const bool is_undisturbed = slowdown == 1 && burst.host_picoseconds == measured;
   burst.host_picoseconds = jitter_.filter(rank.number, burst, is_undisturbed);
-  const bool is_known =
-      is_undisturbed ? kinds_.add_time(rank.number, burst, details_.first_share) : kinds_.find(burst).is_close;
+  if (is_undisturbed) kinds_.add_time(rank.number, burst, details_.first_share);
   // A rank's first turn cannot be sampled.
-  sampling_.ran(rank.number, rank.turn, burst.host_picoseconds, is_known || rank.turn == start_site);
+  if (rank.turn != start_site) sampling_.ran(rank.number, rank.turn, burst);
 }
 
 // The time of an earlier burst or another rank's is better than the estimate, if that shows it to be the same work.
 void Bursts::learn_from_sample(const Rank& rank, Burst& burst, double slowdown) {
   const double estimate = burst.host_picoseconds, tolerance = tolerance_of_estimate(estimate) * slowdown;
+  const auto is_possible = [=](std::optional<double> time) {
+    return time && *time < estimate * tolerance && estimate < *time * std::max(tolerance, most_overestimate);
+  };
   std::optional<double> time = jitter_.expected(rank.number, burst);
-  if (!time || *time > estimate * tolerance || estimate > *time * tolerance) time = kinds_.usual_time(burst, tolerance);
+  if (!is_possible(time)) time = kinds_.usual_time(burst, tolerance);
+  if (const auto farther = time ? time : kinds_.usual_time(burst, most_overestimate); is_possible(farther))
+    time = farther;
   burst.host_picoseconds = time.value_or(estimate);
 
   const Kinds::Kind* kind = nullptr;
@@ -98,11 +108,12 @@ void Bursts::learn_from_sample(const Rank& rank, Burst& burst, double slowdown) 
   } else {
     burst.host_picoseconds = interruptions_.usual(burst);
   }
-  sampling_.sampled(rank.turn, kind, details_);
+  sampling_.sampled(rank.number, rank.turn, kind, details_);
 }
 
 void Bursts::reuse(const Rank& rank, const ApiFunction* function, Burst& burst) {
   if (source_rate_ > 0) burst.host_picoseconds *= host_.core_rate() / source_rate_;
+  account_.computed_anew += burst.host_picoseconds;
   if (const std::optional<Burst> saved = source_->take(rank.number, function, burst)) {
     burst = *saved;
   } else if (source_->heading.origin.empty()) {
@@ -122,7 +133,10 @@ bool Bursts::find_traffic(const Rank& rank, Burst& burst) const {
   Burst on_host = burst;
   on_host.host_picoseconds /= scale_;
   const Kinds::Match match = kinds_.find(on_host);
-  if (match.kind != nullptr) {
+  // Of threads, only the first is sampled, so it has to do a fair part.
+  constexpr double least_part = 0.05;
+  if (match.kind != nullptr && Kinds::open_alike(match.kind->opening, burst.opening) &&
+      match.kind->first_share * burst.threads > least_part) {
     burst.warm_share = match.is_close ? static_cast<float>(match.kind->warm_share) : 1;
     burst.traffic = &match.kind->traffic;
     const double size = on_host.host_picoseconds * burst.threads / burst.traffic->host_picoseconds;

@@ -22,8 +22,12 @@ constexpr double most_slowdown = 2.5;
 constexpr double smallest_footprint = 128 << 10;
 constexpr int footprints = 6;
 
-[[gnu::noinline, gnu::optimize("O3")]] void triad(double* __restrict a, const double* b, const double* c, Count size) {
-  for (Count i = 0; i < size; ++i) a[i] = b[i] + 3 * c[i];
+[[gnu::noinline]] void triad(double* __restrict a, const double* b, const double* c, Count size) {
+  // In pairs, which any compiler makes into vector code.
+  for (Count i = 0; i < size; i += 2) {
+    a[i] = b[i] + 3 * c[i];
+    a[i + 1] = b[i + 1] + 3 * c[i + 1];
+  }
 }
 
 double time_triad(Bytes footprint, Stopwatch& stopwatch) {

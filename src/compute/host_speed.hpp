@@ -15,8 +15,8 @@ class HostSpeed {
   HostSpeed();
   ~HostSpeed();
 
-  // Looks again now and then. Returns how many times slower than undisturbed the core may have been in that time, as when
-  // another thread shares its units.
+  // Looks again now and then. Returns how many times slower than undisturbed the core may have been in that time, as
+  // when another thread shares its units.
   double computed(double picoseconds);
 
   // Passes of the core kernel in a second, when undisturbed.

@@ -34,9 +34,20 @@ double time_to_move(const Phase& phase, HostSpeed& host) {
 
 }  // namespace
 
-bool Kinds::add_time(int rank, const Burst& burst, double first_share) {
+bool Kinds::Kind::has_drifted() const {
+  return std::abs(std::log(traffic.host_picoseconds / sampled_time)) > std::log(same_kind);
+}
+
+// A loop in registers or the first cache has next to no lines, and a stream has one or more for each block.
+bool Kinds::open_alike(float a, float b) {
+  constexpr float next_to_none = 0.15F;
+  return a < 0 || b < 0 || std::max(a, b) + next_to_none < 2 * (std::min(a, b) + next_to_none);
+}
+
+void Kinds::add_time(int rank, const Burst& burst, double first_share) {
   AtCall& call = calls_[burst.to];
   call.first_shares[call.count % call.times.size()] = static_cast<float>(first_share);
+  call.openings[call.count % call.times.size()] = burst.opening;
   call.times[call.count++ % call.times.size()] = static_cast<float>(time_of_all_threads(burst));
   const auto [own, is_close] = find(burst);
   const bool is_own = is_close && own->rank == rank;
@@ -45,7 +56,6 @@ bool Kinds::add_time(int rank, const Burst& burst, double first_share) {
   if (call.count <= call.times.size() || call.count % call.times.size() == 0) {
     for (Kind* const kind : call.kinds) work_out_traffic(*kind);
   }
-  return is_close && std::abs(std::log(own->traffic.host_picoseconds / own->sampled_time)) < std::log(same_kind);
 }
 
 std::optional<double> Kinds::usual_time(const Burst& burst, double tolerance) const {
@@ -53,8 +63,10 @@ std::optional<double> Kinds::usual_time(const Burst& burst, double tolerance) co
   if (call == calls_.end()) return std::nullopt;
   const double own = time_of_all_threads(burst);
   std::vector<double> alike;
-  for (const double time : call->second.times) {
-    if (time < own * tolerance && own < time * tolerance) alike.push_back(time);
+  for (std::size_t at = 0; at < call->second.times.size(); ++at) {
+    const double time = call->second.times[at];
+    if (time < own * tolerance && own < time * tolerance && open_alike(call->second.openings[at], burst.opening))
+      alike.push_back(time);
   }
   return alike.empty() ? std::nullopt : std::optional(median(alike) / burst.threads);
 }
@@ -65,7 +77,8 @@ Kinds::Match Kinds::find(const Burst& burst) const {
   Match best;
   double least = std::numeric_limits<double>::infinity();
   for (Kind* const kind : call->second.kinds) {
-    const double apart = std::abs(std::log(time_of_all_threads(burst) / kind->sampled_time));
+    const double apart = std::abs(std::log(time_of_all_threads(burst) / kind->sampled_time)) +
+                         (open_alike(kind->opening, burst.opening) ? 0 : 2 * close);
     if (const double distance = apart + (kind->from == burst.from ? 0 : other_way); distance < least) {
       least = distance;
       best = {kind, distance < close};
@@ -113,6 +126,7 @@ const Kinds::Kind& Kinds::add_sample(int rank, const Burst& burst, std::span<con
   kind.is_tentative = is_tentative;
   kind.first_share = first_share;
   kind.rank = rank;
+  kind.opening = burst.opening;
   kind.own_times.clear();
   kind.sampled_time += weight * (time_of_all_threads(burst) - kind.sampled_time);
   for (Sampled& phase : kind.phases) {
@@ -146,7 +160,7 @@ void Kinds::add(Kind kind) {
 // best.
 void Kinds::work_out_traffic(Kind& kind) const {
   Traffic& traffic = kind.traffic;
-  const Burst like{.host_picoseconds = kind.sampled_time, .to = kind.to};
+  const Burst like{.host_picoseconds = kind.sampled_time, .to = kind.to, .opening = kind.opening};
   const double of_others =
       usual_time(like, same_kind).value_or(usual_time(like, std::exp(close)).value_or(kind.sampled_time));
   traffic.host_picoseconds = kind.own_times.size() >= 3 ? median(kind.own_times) : of_others;
@@ -157,7 +171,10 @@ void Kinds::work_out_traffic(Kind& kind) const {
   for (std::size_t at = 0; at < call.times.size(); ++at) {
     if (std::abs(std::log(call.times[at] / kind.sampled_time)) < close) first_shares.push_back(call.first_shares[at]);
   }
-  if (!first_shares.empty()) kind.first_share = median(first_shares);
+  // Threads that take work as it comes leave less of it to one that is being sampled.
+  if (const double share = first_shares.empty() ? 0 : median(first_shares);
+      share < 2 * kind.first_share && 2 * share > kind.first_share)
+    kind.first_share = share;
   const double threads = 1 / std::max(kind.first_share, 1e-3);
   const auto [own_cache, shared_cache, memory] = kind.times_per_byte;
   traffic.costs = {own_cache / time, shared_cache / time, memory / time};

@@ -11,8 +11,8 @@
 
 namespace mpiemu::compute {
 
-// What samples have shown of the program's bursts. Those that end at one call and last about as long are of one kind,
-// on whichever rank they run.
+// What samples have shown of the program's bursts. Those that end at one call, open alike and last about as long are of
+// one kind, on whichever rank they run.
 class Kinds {
  public:
   struct Sampled {
@@ -24,6 +24,7 @@ class Kinds {
   struct Kind {
     Site from = 0;
     Site to = 0;
+    float opening = Burst::unknown_opening;
     double sampled_time = 0;  // of all its threads together
     double first_share = 1;   // of that, the first thread's, which is the one sampled
     // It was sampled on data that the sampler had not met, so its distances are only the most that they could be.
@@ -35,11 +36,13 @@ class Kinds {
     std::vector<double> own_times;              // its latest since
     std::array<std::vector<double>, 2> trials;  // one rank's times with cold caches, and with warm ones
     Traffic traffic;
+
+    // Its bursts no longer last as long as the sampled one did.
+    bool has_drifted() const;
   };
 
   // Of a burst that ran in the program's own code.
-  // Returns whether its kind is known, and still lasts as long as when it was sampled.
-  bool add_time(int rank, const Burst& burst, double first_share);
+  void add_time(int rank, const Burst& burst, double first_share);
   // What such bursts have lately taken at that call, if any was like it.
   std::optional<double> usual_time(const Burst& burst, double tolerance) const;
 
@@ -48,6 +51,8 @@ class Kinds {
   // Of the sampled rank. Returns the kind, if there is one.
   const Kind* add_trial(const Burst& burst, bool is_warm);
   void add(Kind kind);
+
+  static bool open_alike(float a, float b);
 
   // The nearest kind, if there is any at that call. It stays valid.
   struct Match {
@@ -63,6 +68,7 @@ class Kinds {
     std::vector<Kind*> kinds;
     std::array<float, 16> times{};
     std::array<float, 16> first_shares{};
+    std::array<float, 16> openings{};
     std::size_t count = 0;
   };
 

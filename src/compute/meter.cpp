@@ -15,8 +15,8 @@ Meter& Meter::of_this_process() {
 void Meter::attend(Attention attention) {
   attention_ = has_sampler ? attention : Attention{};
   if (!attention_.any()) return;
-  if (sampler_ == nullptr) sampler_ = MPIEMU_LOAD("libmpiemu-sampler.so", mpiemu_sampler)();
   const double start = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID);
+  if (sampler_ == nullptr) sampler_ = MPIEMU_LOAD("libmpiemu-sampler.so", mpiemu_sampler)();
   sampler_->begin_turn(attention);
   preparation_ = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
 }
@@ -31,16 +31,15 @@ void Meter::start_elaborately() {
 Meter::Reading Meter::read(int cores) {
   Reading reading{own_time_};
   Details& details = reading.details;
+  details.is_warm = attention_.warm;
+  details.sampling_cost = static_cast<float>(std::exchange(preparation_, 0));
   if (std::exchange(is_sampling_, false)) {
     reading.sample = sampler_->stop();
     reading.host_picoseconds = reading.sample.host_picoseconds;
-    details.is_sampled = attention_.memory;
-  }
-  details.is_warm = attention_.warm;
-  details.sampling_cost = static_cast<float>(std::exchange(preparation_, 0));
-  if (details.is_sampled) {
     const double spent = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID) - sampling_began_;
-    details.sampling_cost += static_cast<float>(spent - reading.host_picoseconds);
+    details.is_sampled = attention_.memory;
+    details.opening = reading.sample.opening;
+    details.sampling_cost += static_cast<float>(std::max(spent - reading.host_picoseconds, 0.0));
     details.unseen_share = static_cast<float>(reading.sample.unseen_share);
     details.footprint = reading.sample.footprint;
   }
@@ -53,6 +52,7 @@ Meter::Reading Meter::read(int cores) {
     reading.host_picoseconds = all.on_cores;
     details.has_threads = true;
     if (all.on_cores > 0) details.threads = static_cast<float>(all.sum / all.on_cores);
+    details.is_uneven = 2 * details.threads < static_cast<float>(std::min(all.woken, cores));
   } else {
     details.blocked = static_cast<float>(events.blocked);
   }

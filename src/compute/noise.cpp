@@ -6,7 +6,7 @@ namespace mpiemu::compute {
 namespace {
 
 // Ticks take well under 1% of a core's time. A single rank may be unlucky.
-constexpr double interrupted_share_of_all = 0.015;
+constexpr double interrupted_share_of_all = 0.01;
 constexpr double interrupted_share_of_rank = 0.05;
 constexpr double longest_interruption = 500e6;
 
@@ -54,11 +54,12 @@ double Interruptions::Recent::second_longest() const {
 double Interruptions::judge(double time, const Recent& recent, Allowance& of_rank) {
   if (time <= 1.2 * recent.second_longest() + shortest) return time;
   const double usual = recent.median(), excess = time - usual;
-  if (excess > of_rank.left(interrupted_share_of_rank, longest_) ||
-      excess > of_all_.left(interrupted_share_of_all, 4 * longest_))
-    return time;
+  if (excess > of_rank.left(interrupted_share_of_rank, longest_)) return time;
+  // What comes more often than interruptions do runs up a debt, and so is all kept.
+  const double credit = 4 * longest_, left = of_all_.left(interrupted_share_of_all, credit);
+  if (left > -credit) of_all_.spend(excess);
+  if (excess > left) return time;
   of_rank.spend(excess);
-  of_all_.spend(excess);
   longest_ = std::clamp(2 * excess, longest_, longest_interruption);
   return usual;
 }
@@ -69,11 +70,18 @@ double Interruptions::usual(const Burst& burst) const {
   return std::min(recent.median(), burst.host_picoseconds);
 }
 
+double Slowdowns::most_suffered(double slowdown) const {
+  constexpr int enough_lessons = 4;
+  return lessons_ < enough_lessons ? slowdown
+                                   : std::pow(slowdown, std::clamp(0.05 + 2 * suffered_ / exposed_, 0.05, 1.0));
+}
+
 double Slowdowns::undo(double time, double slowdown, std::optional<double> own, std::optional<double> expected) {
   constexpr double margin = 1.05;
-  if (!expected || *expected > time * margin || *expected * slowdown * margin < time)
+  if (!expected || *expected > time * margin || *expected * most_suffered(slowdown) * margin < time)
     return exposed_ > 0 ? time / std::pow(slowdown, std::clamp(suffered_ / exposed_, 0.0, 1.0)) : time;
   if (own) {
+    ++lessons_;
     suffered_ += time * std::log(time / *own);
     exposed_ += time * std::log(slowdown);
   }
@@ -84,7 +92,8 @@ double Slowdowns::undo_unseen(double time, double own, const HostSpeed& host) {
   unseen_.earn(time * host.slowed_share());
   constexpr double least = 1.15, unseen_per_seen = 0.25;
   const double excess = time - own;
-  if (time < least * own || time > host.usual_slowdown() * own || excess > unseen_.left(unseen_per_seen, own))
+  if (lessons_ == 0 || time < least * own || time > most_suffered(host.usual_slowdown()) * own ||
+      excess > unseen_.left(unseen_per_seen, own))
     return time;
   unseen_.spend(excess);
   return own;
@@ -102,7 +111,7 @@ std::uint64_t Jitter::key_of(int rank, const Burst& burst) {
 }
 
 void Jitter::learn(Rhythm& rhythm, const History& history, double time) {
-  constexpr int memory = 256;
+  constexpr int memory = 64;
   constexpr double widest = 0.5;
   rhythm.period = 0;
   double best = most_deviation;
@@ -111,7 +120,9 @@ void Jitter::learn(Rhythm& rhythm, const History& history, double time) {
     double& deviation = rhythm.deviations[period];
     if (period <= history.count) {
       count = std::min(count + 1, memory);
-      deviation += (std::min(std::abs(std::log(time / history.before(period))), widest) - deviation) / count;
+      // A rare real difference must not pass for wider noise.
+      const double most = count <= 2 ? widest : std::min(3 * deviation + 0.002, widest);
+      deviation += (std::min(std::abs(std::log(time / history.before(period))), most) - deviation) / count;
     }
     // A longer period must be clearly better, and more than chance.
     if (count <= period || deviation >= best) continue;

@@ -15,8 +15,6 @@
 // what the stopwatch cannot see.
 namespace mpiemu::compute {
 
-inline Site way_of(const Burst& burst) { return burst.from * 0x9E3779B1 + burst.to; }
-
 // The host's timer ticks and those of a virtual machine's own host, which add microseconds to a short burst. One that
 // stands out from the others of its site gets their time, as long as that is as rare and as short as interruptions are.
 class Interruptions {
@@ -51,8 +49,8 @@ class Interruptions {
     return kept;
   }
 
-  // The same for a long one. A page fault's cost in a virtual machine varies a hundredfold, so a burst that had some gets
-  // the time of the others, if the faults can explain the difference.
+  // The same for a long one. A page fault's cost in a virtual machine varies a hundredfold, so a burst that had some
+  // gets the time of the others, if the faults can explain the difference.
   double filter(const Burst& burst, Allowance& of_rank, const Details& details);
 
   // For a short burst whose time is an estimate: that of the others of its site, if there are any.
@@ -78,24 +76,29 @@ class Interruptions {
   double longest_ = 25e6;  // that is believed, which grows as longer ones are seen
 };
 
-// Spells in which the host's core is slower. Code suffers from them to its own degree, from not at all to as much as the
-// core kernel does.
+// Spells in which the host's core is slower. Code suffers from them to its own degree, from not at all to as much as
+// the core kernel does.
 class Slowdowns {
  public:
-  // A burst may have been slowed so many times. It gets the time expected of it if that is possible, and otherwise loses
-  // what those did whose own earlier time is known.
+  // A burst may have been slowed so many times. It gets the time expected of it if that is possible, and otherwise
+  // loses what those did whose own earlier time is known.
   double undo(double time, double slowdown, std::optional<double> own, std::optional<double> expected);
   // Some spells begin and end between two looks. They are believed in as far as the others make them likely.
   double undo_unseen(double time, double own, const HostSpeed& host);
 
  private:
+  // How many times this program may be slowed when the core kernel is by so many.
+  double most_suffered(double slowdown) const;
+
+  int lessons_ = 0;
   double suffered_ = 0;  // sums of logarithms
   double exposed_ = 0;
   Interruptions::Allowance unseen_;
 };
 
-// The host's lesser changes of speed, which spread the times of long bursts that do the same work. Where a rank's bursts at a
-// site repeat, each gets the median of its last few repetitions, unless it differs by more than their spread explains.
+// The host's lesser changes of speed, which spread the times of long bursts that do the same work. Where a rank's
+// bursts at a site repeat, each gets the median of its last few repetitions, unless it differs by more than their
+// spread explains.
 class Jitter {
  public:
   // Nothing unless the rank's earlier bursts there foretell it.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 
 #include "base/text.hpp"
@@ -66,8 +67,9 @@ Origin origin_of(const Circumstances& run, const Inputs& inputs, fs::file_time_t
   for (std::size_t at = 1; at < run.command.size(); ++at) files.insert(fs::path(run.directory) / run.command[at]);
   for (const std::string& file : files) {
     std::error_code error;
-    if (belongs_to_the_system(file) || !fs::is_regular_file(file, error) || fs::last_write_time(file, error) >= start)
-      continue;
+    const bool was_missed = inputs.files.contains(file) && !fs::exists(file, error);
+    const bool was_read = fs::is_regular_file(file, error) && fs::last_write_time(file, error) < start;
+    if (belongs_to_the_system(file) || !(was_missed || was_read)) continue;
     // So that the folder may move.
     const fs::path path = fs::path(file).lexically_normal(), inside = path.lexically_relative(run.directory);
     origin[std::string(file_fact) + (*inside.begin() == ".." ? path : inside).string()];

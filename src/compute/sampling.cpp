@@ -9,6 +9,7 @@ namespace {
 // Unknown bursts matter once they add up to this, and to this share of all.
 constexpr double least_wanted = 0.5e9;
 constexpr double least_wanted_share = 0.002;
+constexpr int most_samples_in_vain = 4;
 
 // The host's time that may go on bursts that are not known to come again.
 constexpr double free_cost = 1e12;
@@ -19,82 +20,131 @@ constexpr int enough_visits = 2;
 constexpr int enough_trials = 16;
 constexpr double steady_footprint = 1.02;
 
+// A glimpse costs about as much as the shortest burst that gets one. After the first, there is one in this much
+// compute.
+constexpr double shortest_glimpsed = 100e6;
+constexpr double between_glimpses = 10e9;
+
+std::uint64_t key_of(int rank, Site site) { return static_cast<std::uint64_t>(rank) << 32 | site; }
+
 }  // namespace
 
 bool Sampling::can_afford() const { return cost_ < free_cost + affordable_share * computed_; }
 
-bool Sampling::is_wanted(Site turn) const {
-  const auto unknown = unknown_.find(turn);
-  return unknown != unknown_.end() && unknown->second.time > std::max(least_wanted, least_wanted_share * computed_) &&
-         (unknown->second.recurs || can_afford());
+// The followed rank can do better than a sample aside did.
+bool Sampling::knows(int rank, const Burst& burst) const {
+  const auto [kind, is_close] = kinds_->find(burst);
+  return is_close && !kind->has_drifted() && !(rank == followed_ && kind->is_tentative && kind->rank != rank);
 }
 
-bool Sampling::wants_any() const {
-  return std::ranges::any_of(unknown_, [this](const auto& each) { return is_wanted(each.first); });
+// A sample costs about as much as three bursts.
+bool Sampling::is_wanted(const Turns& turns) const {
+  return turns.unknown_time > std::max(least_wanted, least_wanted_share * computed_) &&
+         turns.samples < most_samples_in_vain && (turns.recurs || turns.unknown_count >= 3 || can_afford()) &&
+         !knows(turns.unknown_rank, turns.unknown);
+}
+
+bool Sampling::is_due(Site turn) const {
+  const auto turns = turns_.find(turn);
+  return ranks_ > 1 && (is_active_ || (turns != turns_.end() && is_wanted(turns->second)));
 }
 
 bool Sampling::wants_refreshing() const {
   return followed_ >= 0 &&
-         computed_ - computed_at_last_sample_ > std::max(free_cost, cost_of_followed_ / refreshing_share);
+         computed_ - computed_when_followed_ > std::max(free_cost, cost_of_followed_ / refreshing_share);
 }
 
-Attention Sampling::decide(int rank, Site from) {
-  const bool is_elsewhere = followed_ < 0 || missed_ > Count{2} * ranks_;
-  const bool is_new = (is_elsewhere && (is_eager_ ? wants_any() : is_wanted(from))) ||
-                      (wants_refreshing() && (rank != followed_ || ranks_ == 1));
+Attention Sampling::decide(int rank, Site turn) {
+  const auto found = turns_.find(turn);
+  Turns* const turns = found != turns_.end() ? &found->second : nullptr;
+  const bool is_wanted_here = turns != nullptr && is_wanted(*turns);
+  const bool is_first = followed_ < 0 && (is_wanted_here || (is_eager_ && computed_ > least_wanted));
+  const bool is_new = is_first || (wants_refreshing() && (rank != followed_ || ranks_ == 1));
   if (is_new) {
     followed_ = rank;
-    missed_ = 0;
-    trials_.clear();
     cost_of_followed_ = 0;
-    computed_at_last_sample_ = computed_;
+    computed_when_followed_ = computed_;
+    for (auto& each : turns_) each.second.is_followed = false;
   }
-  if (rank != followed_) return {};
-  const bool is_needed = is_new || is_wanted(from);
-  if (is_needed && (is_new || !is_active_)) visits_.clear();
+  Attention attention = rank == followed_ ? follow(turns, is_new) : Attention{};
+  if (attention.any() || turns == nullptr || tries_caches(rank)) return attention;
+
+  // Other ranks may well have the same bursts, but only that one is sure to.
+  const bool is_left_out = rank != followed_ && is_wanted_here && (turns->is_followed || turns->recurs);
+  if (is_left_out && (rank == turns->unknown_rank || turns->samples < most_samples_in_vain / 2)) {
+    ++turns->samples;
+    return {.memory = true, .is_aside = true};
+  }
+  return {.glimpse = wants_a_glimpse(rank, turn, *turns)};
+}
+
+Attention Sampling::follow(Turns* turns, bool is_new) {
+  const bool is_needed = is_new || (turns != nullptr && is_wanted(*turns));
+  if (is_needed && turns != nullptr) ++turns->samples;
   const bool was_active = std::exchange(is_active_, is_needed || (is_active_ && !is_done_ && can_afford()));
   is_done_ = false;
-  if (is_active_ || was_active) is_trying_ = !is_active_ && ranks_ > 1;
-  if (was_active && !is_active_) visits_.clear();
-  is_idle_ = !is_active_ && !is_trying_ && !wants_any();
-  // In an order that no period of the program's can match.
-  const auto trials = is_trying_ ? trials_.find(from) : trials_.end();
-  return {.memory = is_active_,
-          .is_new = is_new,
-          .warm = trials != trials_.end() && std::popcount(trials->second++) % 2 == 0};
-}
-
-void Sampling::tried(const Kinds::Kind* kind, const Details& details) {
-  cost_ += details.sampling_cost;
-  cost_of_followed_ += details.sampling_cost;
-  if (kind != nullptr && ++visits_[kind].count >= enough_trials) is_trying_ = false;
-}
-
-void Sampling::ran(int rank, Site turn, double time, bool is_known) {
-  if (!is_possible_) return;
-  computed_ += time;
-  if (!is_known) {
-    Unknown& unknown = unknown_[turn];
-    unknown.time += time;
-    unknown.recurs |= unknown.rank == rank;
-    if (unknown.rank < 0) unknown.rank = rank;
-    ++missed_;
+  if (is_new || was_active != is_active_) {
+    visits_.clear();
+    is_trying_ = !is_active_ && ranks_ > 1;
   }
-  if ((!is_known && is_wanted(turn)) || wants_refreshing()) is_idle_ = false;
+  // In an order that no period of the program's can match.
+  const bool is_warm = is_trying_ && turns != nullptr && turns->is_followed && std::popcount(turns->trials++) % 2 == 0;
+  return {.memory = is_active_, .is_new = is_new, .warm = is_warm};
 }
 
-void Sampling::sampled(Site turn, const Kinds::Kind* kind, const Details& details) {
-  cost_ += details.sampling_cost;
-  cost_of_followed_ += details.sampling_cost;
-  computed_at_last_sample_ = computed_;
-  unknown_.erase(turn);
-  if (kind == nullptr) return;
-  missed_ = 0;
-  trials_.try_emplace(turn);
+bool Sampling::wants_a_glimpse(int rank, Site turn, Turns& turns) {
+  if (turns.longest < shortest_glimpsed || !can_afford()) return false;
+  const Count taken = turns_taken_[key_of(rank, turn)]++;
+  // Odd, so as to meet both of two bursts that alternate.
+  const Count period = static_cast<Count>(std::max(between_glimpses / turns.longest, 4.0)) | 1;
+  return turns.changeful-- > 0 || taken < 2 || (taken + rank) % period == 0;
+}
+
+void Sampling::recall_opening(int rank, Site turn, Burst& burst) {
+  if (burst.host_picoseconds < shortest_glimpsed / 2) return static_cast<void>(burst.opening = Burst::unknown_opening);
+  float& known = openings_.try_emplace(key_of(rank, way_of(burst)), burst.opening).first->second;
+  constexpr Count rounds = 16;
+  if (!Kinds::open_alike(known, burst.opening)) turns_[turn].changeful = rounds * ranks_;
+  burst.opening == Burst::unknown_opening ? burst.opening = known : known = burst.opening;
+}
+
+void Sampling::ran(int rank, Site turn, const Burst& burst) {
+  computed_ += burst.host_picoseconds;
+  if (!is_possible_) return;
+  Turns& turns = turns_[turn];
+  turns.longest = std::max(turns.longest, burst.host_picoseconds);
+  if (knows(rank, burst)) return;
+  if (turns.unknown_rank < 0 || knows(turns.unknown_rank, turns.unknown)) {
+    turns = {turns.longest, turns.changeful, turns.trials, turns.is_followed, burst, rank};
+  } else {
+    turns.recurs |= turns.unknown_rank == rank;
+  }
+  // The longest matters most.
+  if (burst.host_picoseconds > 2 * turns.unknown.host_picoseconds)
+    std::tie(turns.unknown, turns.unknown_rank, turns.samples) = std::tuple(burst, rank, 0);
+  turns.unknown_time += burst.host_picoseconds;
+  ++turns.unknown_count;
+}
+
+void Sampling::sampled(int rank, Site turn, const Kinds::Kind* kind, const Details& details) {
+  if (kind == nullptr || rank != followed_) return;
+  computed_when_followed_ = computed_;
+  Turns& turns = turns_[turn];
+  turns.is_followed = true;
+  turns.longest = std::max(turns.longest, kind->sampled_time * kind->first_share);
   Visits& visits = visits_[kind];
   const Bytes before = std::exchange(visits.footprint, details.footprint);
   const bool is_steady = static_cast<double>(details.footprint) <= steady_footprint * static_cast<double>(before);
   if (++visits.count >= enough_visits && is_steady && !kind->is_tentative) is_done_ = true;
+}
+
+void Sampling::tried(const Kinds::Kind* kind) {
+  if (kind != nullptr && ++visits_[kind].count >= enough_trials) is_trying_ = false;
+}
+
+void Sampling::spent(int rank, double picoseconds) {
+  cost_ += picoseconds;
+  if (rank == followed_ && (is_active_ || is_trying_)) cost_of_followed_ += picoseconds;
 }
 
 }  // namespace mpiemu::compute

@@ -9,59 +9,78 @@
 
 namespace mpiemu::compute {
 
-// Decides which bursts to sample. It follows one rank at a time, since a reuse distance spans a rank's bursts: from a
-// call after which bursts of unknown kinds have come, until that rank goes round in circles. Then it tries that rank
-// with its data warm and cold in turns. Now and then it follows another.
+// Decides which turns to sample.
+//
+// It follows one rank at a time, since a reuse distance spans a rank's bursts: from a call after which bursts of
+// unknown kinds have come, until that rank goes round in circles. Then it tries that rank with its data warm and cold
+// by turns. Now and then it follows another. A kind that only other ranks have is sampled aside, in a single turn.
 class Sampling {
  public:
-  Sampling(int ranks, bool is_possible) : ranks_(ranks), is_possible_(is_possible) {}
+  Sampling(const Kinds& kinds, int ranks, bool is_possible)
+      : kinds_(&kinds), ranks_(ranks), is_possible_(is_possible) {}
 
   // The rank is about to go on from that call.
-  Attention attend(int rank, Site from) { return is_idle_ ? Attention{} : decide(rank, from); }
+  Attention attend(int rank, Site turn) { return turns_.empty() ? Attention{} : decide(rank, turn); }
 
-  // A long burst ran by itself, in a turn that began at that call.
-  void ran(int rank, Site turn, double time, bool is_known);
-  void sampled(Site turn, const Kinds::Kind* kind, const Details& details);
+  // Each is for a burst in a turn that began at that call.
+  void ran(int rank, Site turn, const Burst& burst);
+  void sampled(int rank, Site turn, const Kinds::Kind* kind, const Details& details);
+  void tried(const Kinds::Kind* kind);
+  void spent(int rank, double picoseconds);
+  // Gives a long burst its opening, if this rank has shown it before, and otherwise notes the one that it has.
+  void recall_opening(int rank, Site turn, Burst& burst);
 
   bool tries_caches(int rank) const { return rank == followed_ && is_trying_; }
-  void tried(const Kinds::Kind* kind, const Details& details);
   // A lone rank's threads contend too, and it has no other rank to be sampled in its place.
   void expect_threads() { is_eager_ = ranks_ == 1; }
-
   // Whether a sample of that turn's bursts may be about to come.
-  bool is_due(Site turn) const { return ranks_ > 1 && (is_active_ || is_wanted(turn)); }
+  bool is_due(Site turn) const;
 
  private:
-  struct Unknown {
-    double time = 0;
-    int rank = -1;  // the first
+  // The turns from one call that have had long bursts.
+  struct Turns {
+    double longest = 0;
+    Count changeful = 0;  // so many more are glimpsed, since one opened otherwise than the last
+    unsigned trials = 0;
+    bool is_followed = false;  // the followed rank has been sampled from here
+
+    // Since the kind of the last was unknown.
+    Burst unknown;
+    int unknown_rank = -1;
+    double unknown_time = 0;
+    int unknown_count = 0;
     bool recurs = false;
+    int samples = 0;
   };
   struct Visits {
     int count = 0;
     Bytes footprint = 0;
   };
 
-  Attention decide(int rank, Site from);
-  bool is_wanted(Site turn) const;
-  bool wants_any() const;
+  Attention decide(int rank, Site turn);
+  Attention follow(Turns* turns, bool is_new);
+  bool wants_a_glimpse(int rank, Site turn, Turns& turns);
+  bool knows(int rank, const Burst& burst) const;
+  bool is_wanted(const Turns& turns) const;
   bool can_afford() const;
   bool wants_refreshing() const;
 
+  const Kinds* kinds_;
   int ranks_;
   bool is_possible_;
-  bool is_idle_ = true;
+  bool is_eager_ = false;
+  std::unordered_map<Site, Turns> turns_;
+  std::unordered_map<std::uint64_t, Count> turns_taken_;  // by rank and call
+  std::unordered_map<std::uint64_t, float> openings_;     // by rank and way
+
   int followed_ = -1;
   bool is_active_ = false;  // all its turns are sampled
   bool is_done_ = false;    // with that
   bool is_trying_ = false;
-  bool is_eager_ = false;
-  std::unordered_map<Site, unsigned> trials_;  // by the turns that have long bursts
-  Count missed_ = 0;                           // unknown bursts of others since its last sample
-  std::unordered_map<Site, Unknown> unknown_;
   std::map<const Kinds::Kind*, Visits> visits_;
+
   double computed_ = 0;
-  double computed_at_last_sample_ = 0;
+  double computed_when_followed_ = 0;
   double cost_ = 0;
   double cost_of_followed_ = 0;
 };

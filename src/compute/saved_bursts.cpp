@@ -33,8 +33,8 @@ int SavedBursts::name_of(const ApiFunction* function) {
 
 void SavedBursts::add(int rank, const ApiFunction* function, const Burst& burst, double unfiltered) {
   ranks_[rank].bursts.push_back({name_of(function), static_cast<float>(burst.host_picoseconds),
-                                 static_cast<float>(unfiltered), burst.from, burst.to, burst.page_faults,
-                                 burst.threads});
+                                 static_cast<float>(unfiltered), burst.from, burst.to, burst.page_faults, burst.threads,
+                                 burst.opening});
 }
 
 std::size_t SavedBursts::end_of_stretch(const Rank& rank, std::size_t first) const {
@@ -88,7 +88,7 @@ std::optional<Burst> SavedBursts::take(int rank, const ApiFunction* function, co
   // A rank that takes its tasks as they come may have got another this time.
   constexpr double longest_stall = 20e9;
   if (!heading.origin.empty() && !may_be_the_same(time, live.host_picoseconds, longest_stall)) return std::nullopt;
-  return Burst{time, live.call_site, entry.from, entry.to, entry.page_faults, entry.threads};
+  return Burst{time, live.call_site, entry.from, entry.to, entry.page_faults, entry.threads, entry.opening};
 }
 
 // What every run measured is real, even if each took it for noise. Polls count only where the runs made as many.

@@ -47,6 +47,7 @@ class SavedBursts {
     Site to = 0;
     float page_faults = 0;
     float threads = 1;
+    float opening = Burst::unknown_opening;
   };
   struct Rank {
     std::vector<Entry> bursts;

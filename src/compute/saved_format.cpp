@@ -1,7 +1,7 @@
 // After the first line come the heading as a line of JSON, the calls' names, and then for each rank a count and as many
 // bursts. A burst is a name's number and nanoseconds. A negative number is the complement of a name's, and then the
-// unfiltered nanoseconds, the two sites, the page faults and the threads follow. Version 1 has neither those nor a
-// heading.
+// unfiltered nanoseconds, the two sites, the page faults, the threads and the opening follow. Version 1 has neither
+// those nor a heading.
 
 #include <cerrno>
 #include <cstring>
@@ -15,7 +15,8 @@ namespace mpiemu::compute {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ByDistance, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kinds::Sampled, share, moving, plain, traffic)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kinds::Kind, from, to, sampled_time, first_share, phases, times_per_byte, warm_share)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kinds::Kind, from, to, opening, sampled_time, first_share, phases, times_per_byte,
+                                   warm_share)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedBursts::Heading, origin, core_rate, uncertainty, kinds)
 
 namespace {
@@ -59,7 +60,7 @@ SavedBursts::SavedBursts(const std::string& path, int ranks) : ranks_(ranks) {
       entry.unfiltered = entry.time;
       if (entry.name < 0 && version > 1) {
         entry.name = ~entry.name;
-        file >> entry.unfiltered >> entry.from >> entry.to >> entry.page_faults >> entry.threads;
+        file >> entry.unfiltered >> entry.from >> entry.to >> entry.page_faults >> entry.threads >> entry.opening;
       }
       if (entry.name < 0 || entry.name >= std::ssize(names_) || entry.threads <= 0 ||
           std::min({entry.time, entry.unfiltered, entry.page_faults}) < 0)
@@ -84,8 +85,8 @@ std::string SavedBursts::text() const {
           entry.time < long_burst_picoseconds && entry.unfiltered == entry.time && entry.page_faults == 0;
       text += fmt::format(" {} {}", is_plain ? entry.name : ~entry.name, entry.time / 1000);
       if (!is_plain)
-        text += fmt::format(" {} {} {} {} {}", entry.unfiltered / 1000, entry.from, entry.to, entry.page_faults,
-                            entry.threads);
+        text += fmt::format(" {} {} {} {} {} {}", entry.unfiltered / 1000, entry.from, entry.to, entry.page_faults,
+                            entry.threads, entry.opening);
     }
     text += '\n';
   }

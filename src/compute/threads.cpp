@@ -62,7 +62,8 @@ Threads::Elapsed Threads::elapsed(int cores, double of_first) {
         std::max((thread.ended >= 0 ? thread.ended : Stopwatch::picoseconds_on(thread.clock)) - thread.started, 0.0));
   }
   times[0] = of_first;
-  return {time_on_cores(times, cores), std::reduce(times.begin(), times.end())};
+  return {time_on_cores(times, cores), std::reduce(times.begin(), times.end()),
+          static_cast<int>(std::ranges::count_if(times, [](double time) { return time > 0; }))};
 }
 
 }  // namespace mpiemu::compute

@@ -28,6 +28,7 @@ class Threads {
   struct Elapsed {
     double on_cores;
     double sum;
+    int woken;  // that ran at all
   };
   Elapsed elapsed(int cores, double of_first);
 

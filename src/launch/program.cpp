@@ -201,7 +201,8 @@ observe::Result run_program(const sim::Job& job, const std::vector<std::string>&
     ProgramOptions own = options;
     if (is_measurement) own.output = Output::discarded;
     sim::Job whole = with_origin(each, argv, own);
-    whole.is_wrapped = !options.wrapper.empty();
+    // A debugger or a tool must see the program's own code run.
+    whole.samples &= options.wrapper.empty();
     return run_once(whole, argv, own);
   };
   if (job.repeats > 0 && (!job.measure_compute || !job.compute_file.empty()))

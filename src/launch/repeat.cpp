@@ -1,6 +1,7 @@
 #include "launch/repeat.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,7 +44,12 @@ observe::Result run_repeatedly(const sim::Job& job, const RunOnce& run) {
     const std::string file = files.emplace_back().path();
     rewind_input();
     observe::Result result = run(measurement_of(job, file), true);
-    if (!result.completed) return result;
+    if (!result.completed) {
+      fmt::print(stderr,
+                 "mpiemu: that was measurement {}, whose standard output is dropped; run without --repeat to see it\n",
+                 repeat + 1);
+      return result;
+    }
     times.push_back(result.predicted);
     (repeat == 0 ? last.compute_file : last.repeated_files.emplace_back()) = file;
   }

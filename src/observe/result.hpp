@@ -28,9 +28,9 @@ struct Result {
   };
 
   struct Stages {
-    Time startup{};
-    Time main{};
-    Time shutdown{};
+    Time startup;
+    Time main;
+    Time shutdown;
   };
   struct Region {
     int level = 0;  // of MPI_Pcontrol

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 
 #include "compute/loop_state.hpp"
 #include "compute/meter.hpp"
@@ -101,6 +102,11 @@ void Port::mark_loading() {
   enter(FunctionId::none, nullptr);
   batch_.add(Loading{});
   leave();
+}
+
+void Port::used_file(const char* path) {
+  std::error_code ignored;
+  if (identity_.lists_inputs) used_input(UsedInput::Kind::file, std::filesystem::absolute(path, ignored).native());
 }
 
 void Port::used_input(UsedInput::Kind kind, std::string_view name) {

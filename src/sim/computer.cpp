@@ -180,14 +180,28 @@ void Computer::add_notes(observe::Result& result) const {
         fmt::format("a mean rank waited {} for this computer's disks or other programs, which is not modelled",
                     platform::format_time(blocked)));
   }
-  if (const double unknown = 1 - account.with_traffic / computed;
-      shares_memory() && unknown * share_of_run > 2 * worth_saying && computed > 20e9) {
+  if (const double unknown = 1 - account.with_traffic / computed; shares_memory() &&
+                                                                  unknown * share_of_run > worth_saying / 2 &&
+                                                                  unknown > worth_saying && unknown * computed > 20e9) {
     result.notes.push_back(
         fmt::format("{} of the compute did not share the memory's bandwidth, since {}", percent(unknown),
-                    !compute::has_sampler                 ? "its traffic can be sampled only on x86-64"
-                    : !may_sample()                       ? "its traffic is not sampled under a wrapper"
-                    : source_ == port::BurstSource::saved ? "the saved times do not have its traffic"
-                                                          : "its bursts were too short or too rare to sample"));
+                    !compute::has_sampler ? "its traffic can be sampled only on x86-64"
+                    : !may_sample()       ? "its traffic is not sampled under a wrapper or with --no-sampling"
+                    : source_ == port::BurstSource::saved
+                        ? "the saved times do not have its traffic"
+                        : "its bursts were too short or too rare to sample, or ran in other threads"));
+  }
+  if (account.uneven / computed * share_of_run > 2 * worth_saying && computed > 5e9) {
+    result.notes.push_back(fmt::format(
+        "for {} of the compute, a rank's threads kept under half of its cores busy; if they take work as it comes, "
+        "that is this computer's doing, and the time is too long",
+        percent(account.uneven / computed)));
+  }
+  if (const double ratio = account.computed_anew / computed;
+      source_ == port::BurstSource::saved && job_->repeats == 0 && std::abs(account.computed_anew - computed) > 20e9 &&
+      (ratio > 2 || ratio < 0.5)) {
+    result.notes.push_back(fmt::format(
+        "the program computed {:.2g} times as long as in the saved times, so its input may have changed", ratio));
   }
   if (account.strays > 0) {
     result.notes.push_back(

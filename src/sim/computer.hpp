@@ -15,7 +15,7 @@ class Computer {
 
   port::BurstSource source() const { return source_; }
   bool lists_inputs() const { return !job_->saved_compute_file.empty(); }
-  bool may_sample() const { return !job_->is_wrapped; }
+  bool may_sample() const { return job_->samples; }
   // Only if there is a source.
   compute::Bursts& bursts() { return *bursts_; }
 

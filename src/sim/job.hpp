@@ -30,12 +30,12 @@ struct Job {
 
   int repeats = 0;           // runs that only measure compute, before the one that counts
   bool exact_polls = false;  // a loop that counts its turns is never fast-forwarded
+  bool samples = true;       // memory traffic
   // The launcher's, for saved compute.
   std::vector<std::string> command;
   std::vector<std::string> given_variables;
   std::string directory;
   std::vector<std::string> repeated_files;  // to combine with compute_file
-  bool is_wrapped = false;                  // a debugger or a tool must see the program's own code run
   bool reports_host = false;
 };
 

@@ -1,6 +1,7 @@
 #include "study/fit.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/memory_file.hpp"

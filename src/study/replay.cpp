@@ -18,8 +18,10 @@ Replay replay(sim::Job job, trace::Trace& trace, bool compares_calls) {
   host::Player player(trace, {.uses_compute = uses_compute, .compares_calls = compares_calls});
   observe::Result result = sim::simulate(job, [&](port::Port& port) { player.play(port); });
   if (uses_compute) result.compute_mode = "recorded";
-  if (uses_compute && sim::machine_for(job).platform.node.core_rate > 0)
-    result.notes.emplace_back("a trace does not know its cores' rate, so only node.core_speed scales its compute");
+  if (result.compute > result.predicted / 4) {
+    result.notes.emplace_back(
+        "compute is as recorded, over node.core_speed; this platform's core_rate, caches and memory do not change it");
+  }
   for (const std::string& name : player.kept_as_recorded)
     result.notes.push_back(name + " is not modelled, and takes its recorded time");
   if (!result.completed && was_interrupted == 0)

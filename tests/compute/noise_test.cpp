@@ -37,12 +37,22 @@ TEST_F(Interrupted, TenTimesTheWorkIsKept) {
   EXPECT_EQ(filter(7, 60), 60);
 }
 
-TEST_F(Interrupted, ARankThatIsAlwaysSlowerIsBelievedAfterTwoRounds) {
-  for (int round = 0; round < 10; ++round) {
+TEST_F(Interrupted, ARankThatIsAlwaysSlowerLosesOnlyItsAllowance) {
+  double kept = 0;
+  for (int round = 0; round < 100; ++round) {
     usual_round();
-    const double kept = filter(7, 18);
-    EXPECT_TRUE(round < 3 || kept == 18 || round % 8 == 0) << round;
+    kept += filter(7, 18);
   }
+  EXPECT_GE(kept, 100 * 18 - 25 - 0.05 * 100 * (18 + 6));
+}
+
+TEST_F(Interrupted, WhatComesFarMoreOftenThanTicksIsKept) {
+  double kept = 0;
+  for (int burst = 0; burst < 20'000; ++burst) {
+    const double time = filter(burst % 997, burst % 20 == 0 ? 12 : 6);
+    if (burst % 20 == 0) kept = time;
+  }
+  EXPECT_EQ(kept, 12);
 }
 
 TEST_F(Interrupted, AChangeOnAllRanksIsBelievedAfterTwoOfThem) {
@@ -86,6 +96,11 @@ TEST_F(Jittery, ALastingImbalanceIsKept) {
 TEST_F(Jittery, OneThatGoesRoundTheRanksIsKept) {
   const auto work = [&](int rank, int round) { return (rank == round ? 2000 : 1000) * noise(); };
   EXPECT_NEAR(slowest_after_filtering(work), 2040, 40);
+}
+
+TEST_F(Jittery, ASmallOneDoesNotPassForNoiseWhereThereIsLittle) {
+  const auto work = [&](int rank, int round) { return (rank == round ? 1100 : 1000) + 2 * uniform(); };
+  EXPECT_NEAR(slowest_after_filtering(work), 1101, 2);
 }
 
 TEST_F(Jittery, WorkThatVariesAtRandomIsKept) {

@@ -43,6 +43,13 @@ TEST_F(Memory, KernelsThatStreamShareTheSocketsBandwidth) {
 
 TEST_F(Memory, TrafficIsCountedInLinesAndNotInPages) { EXPECT_NEAR(rate(4, "sparse 96000000 4"), 0.2, 0.05); }
 
+TEST_F(Memory, BurstsThatLookAlikeFromOutsideAreToldApart) {
+  for (const std::string kernel : {"odd_ranks", "alternating"})
+    EXPECT_NEAR(rate(8, kernel + " 24000000 12"), 0.2, 0.06) << kernel;
+}
+
+TEST_F(Memory, ALoopThatTheSamplerSlowsKeepsItsTraffic) { EXPECT_NEAR(rate(4, "transpose 26000000 8"), 0.2, 0.06); }
+
 TEST_F(Memory, EachDomainHasItsShare) {
   const std::string divided = "--set node.numa_domains=4 ";
   EXPECT_NEAR(rate(4, "triad 24000000 4", divided), 0.05, 0.0125);
@@ -204,6 +211,7 @@ TEST_F(Computing, AFitFindsTheSpeedThatGivesTheTimeMeasured) {
 
 TEST_F(Computing, SavedComputeIsRefusedWhenWhatItCameFromHasChanged) {
   folder.write("work.txt", "1");
+  output_of(there + "touch -d yesterday work.txt");
   figures("-np 1 --save-compute times" + working + "work 1");
   const std::string reuse = run + "-np 1 --compute times ";
   output_of(reuse + "-x PAMID_EAGER=1 --platform bgq" + working + "work 1");
@@ -212,6 +220,19 @@ TEST_F(Computing, SavedComputeIsRefusedWhenWhatItCameFromHasChanged) {
   EXPECT_THAT(complaint_of("export WORK=2; " + reuse + working + "work 1"), HasSubstr("the variable WORK"));
   folder.write("work.txt", "2");
   EXPECT_THAT(complaint_of(reuse + working + "work 1"), HasSubstr("the file work.txt"));
+}
+
+TEST_F(Computing, SavedComputeKnowsFortransInputAndAFileThatWasMissing) {
+  folder.write("reads.f90",
+               "use mpi\ncall MPI_Init(i)\nopen(10, file='in.txt')\nread(10, *) i\ncall MPI_Finalize(i)\nend\n");
+  folder.write("in.txt", "1\n");
+  output_of(there + "mpifort reads.f90 -o reads && touch -d yesterday in.txt");
+  figures("-np 1 --save-compute fortran ./reads");
+  figures("-np 1 --save-compute plain" + working + "work");
+  folder.write("in.txt", "2\n");
+  folder.write("work.txt", "2\n");
+  EXPECT_THAT(complaint_of(run + "-np 1 --compute fortran ./reads"), HasSubstr("the file in.txt"));
+  EXPECT_THAT(complaint_of(run + "-np 1 --compute plain" + working + "work"), HasSubstr("the file work.txt"));
 }
 
 TEST_F(Computing, ReusedComputeKeepsTheWorkBetweenPolls) {

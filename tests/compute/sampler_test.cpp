@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <immintrin.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <cfenv>
@@ -56,6 +57,7 @@ TEST(Translation, LeavesTheResultsOfLibrariesExceptionsAndFloatingPointAsTheyAre
 volatile std::sig_atomic_t signals = 0;
 
 TEST(Translation, LeavesSignalsJumpsRoundingErrnoAndChildrenAsTheyAre) {
+  signals = 0;
   std::signal(SIGUSR1, [](int) { signals = signals + 1; });
   int error = 0, rounding = 0, status = 0;
   volatile int jumps = 0;
@@ -75,6 +77,19 @@ TEST(Translation, LeavesSignalsJumpsRoundingErrnoAndChildrenAsTheyAre) {
   });
   EXPECT_EQ(std::tuple(+jumps, +signals, error, rounding, WEXITSTATUS(status)),
             std::tuple(5, 100, EBADF, FE_UPWARD, 7));
+}
+
+TEST(Translation, NeedsNoRoomOnTheProgramsStack) {
+  static std::array<char, 1 << 16> memory{};
+  constexpr std::size_t small = 1024;
+  ucontext_t outer{}, inner{};
+  getcontext(&inner);
+  inner.uc_stack = {.ss_sp = &memory[memory.size() - small], .ss_size = small};
+  inner.uc_link = &outer;
+  makecontext(&inner, [] { signals = -1; }, 0);
+  sampled([&] { swapcontext(&outer, &inner); });
+  EXPECT_EQ(+signals, -1);
+  EXPECT_EQ(std::count(memory.begin(), memory.end() - small, 0), memory.size() - small);
 }
 
 class Sweeping : public testing::Test {

@@ -43,21 +43,51 @@ static double registers(void) {
   return 24.0 * (double)n;
 }
 
+/* These take about as long as a triad, on some ranks or in some sweeps. */
+static int rank;
+
+static double other_work(void) {
+  const long whole = n;
+  n = n * 2 / 3;
+  registers();
+  n = whole;
+  return 0;
+}
+static double odd_ranks(void) { return rank % 2 == 1 ? triad() : other_work(); }
+static double alternating(void) {
+  static int sweeps = 0;
+  return sweeps++ % 2 == 1 ? triad() : other_work();
+}
+
+/* Its reads each fetch a line for eight rows, as long as the cache holds a column. */
+static double transpose(void) {
+  enum { side = 1024 };
+  for (long i = 0; i < side && n >= (long)side * side; i++) {
+    for (long j = 0; j < side; j++) a[i * side + j] = b[j * side + i];
+  }
+  return 16.0 * side * side;
+}
+
 int main(int argc, char** argv) {
   static const struct {
     const char* name;
     double (*sweep)(void);
-  } kernels[] = {{"triad", triad}, {"stencil", stencil}, {"copy", copy}, {"sparse", sparse}, {"registers", registers}};
+  } kernels[] = {{"triad", triad},
+                 {"stencil", stencil},
+                 {"copy", copy},
+                 {"sparse", sparse},
+                 {"registers", registers},
+                 {"odd_ranks", odd_ranks},
+                 {"alternating", alternating},
+                 {"transpose", transpose}};
   double (*sweep)(void) = NULL;
   for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++) {
     if (argc == 4 && strcmp(argv[1], kernels[i].name) == 0) sweep = kernels[i].sweep;
   }
   if (sweep == NULL) return 2;
 
-  int rank = 0, size = 0;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &size);
   n = atol(argv[2]) / 24;
   a = malloc(3 * n * sizeof *a);
   b = a + n;
@@ -71,7 +101,9 @@ int main(int argc, char** argv) {
     bytes += sweep();
     MPI_Barrier(MPI_COMM_WORLD);
   }
-  if (rank == 0) printf("%g\n", bytes * size / (MPI_Wtime() - start) / 1e9);
+  const double seconds = MPI_Wtime() - start;
+  MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  if (rank == 0) printf("%g\n", bytes / seconds / 1e9);
   free(a);
   return MPI_Finalize();
 }

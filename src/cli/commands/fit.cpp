@@ -1,5 +1,6 @@
 #include "study/fit.hpp"
 
+#include <cmath>
 #include <filesystem>
 
 #include "cli/command.hpp"

@@ -23,8 +23,8 @@ extern "C" {
 [[gnu::visibility("hidden"), gnu::used]] void mpiemu_go_on(Registers& registers) noexcept;
 }
 
-// The 128 bytes below the stack pointer are the program's. State 0xE7 is x87, SSE, AVX and AVX-512; our code gets it
-// fresh, since the program may have floating-point traps on.
+// The 128 bytes below the stack pointer are the program's, and its stack may be small. State 0xE7 is x87, SSE, AVX and
+// AVX-512; our code gets it fresh, since the program may have floating-point traps on.
 asm(R"(
   .intel_syntax noprefix
   .pushsection .rodata
@@ -33,6 +33,11 @@ asm(R"(
   .zero 24
   .long 0x1F80
   .zero 2688 - 28
+  .popsection
+  .pushsection .bss
+  .balign 64
+  .zero 1 << 20
+.Lown_stack_top:
   .popsection
   .pushsection .text
 mpiemu_leave:
@@ -51,8 +56,7 @@ mpiemu_dispatch:
   .endr
   cld
   mov rbx, rsp
-  and rsp, -64
-  sub rsp, 2688
+  lea rsp, [rip + .Lown_stack_top - 2688]
   lea rdi, [rsp + 512]
   mov ecx, 8
   xor eax, eax

@@ -1,5 +1,6 @@
 #include "compute/sampler/sampler.hpp"
 
+#include <bitset>
 #include <boost/container/static_vector.hpp>
 #include <optional>
 
@@ -15,6 +16,8 @@ namespace {
 constexpr int recording_slices = 32;
 constexpr Count counted_blocks = 1024;
 constexpr double longest_sample = 0.5e12;
+
+constexpr Count opening_blocks = 4096;
 
 constexpr Count listed_blocks = 64;
 constexpr std::size_t most_listed = 256;
@@ -44,10 +47,13 @@ class SlicingSampler final : public Sampler, Supervisor {
  public:
   void begin_turn(Attention attention) override {
     attention_ = attention;
-    if (attention.warm && reuse_) warm_caches();
+    aside_.reset();
+    if (attention.warm && followed_) warm_caches();
     if (!attention.memory) return;
-    if (attention.is_new || !reuse_ || reuse_->is_full()) reuse_.emplace();
-    warm_pages_.clear();
+    std::optional<Reuse>& reuse = attention.is_aside ? aside_ : followed_;
+    if (attention.is_new || !reuse || reuse->is_full()) reuse.emplace();
+    reuse_ = &*reuse;
+    if (!attention.is_aside) warm_pages_.clear();
   }
 
   bool start(Stopwatch& stopwatch) override {
@@ -57,7 +63,9 @@ class SlicingSampler final : public Sampler, Supervisor {
     listed_.clear();
     slice_time_ = sampled_time_ = 0;
     blocks_ = 0;
-    return enter_translation(*this, {attention_.memory ? most_recording_blocks : listed_blocks, true});
+    if (std::exchange(opening_blocks_, 0) > 0) opening_lines_.reset();
+    return enter_translation(*this,
+                             {attention_.memory || attention_.glimpse ? most_recording_blocks : listed_blocks, true});
   }
 
   Sample stop() override {
@@ -67,6 +75,8 @@ class SlicingSampler final : public Sampler, Supervisor {
     Sample sample{.host_picoseconds = sampled_time_ + rest,
                   .accesses = {listed_.data(), listed_.size()},
                   .lists_all = blocks_ < listed_blocks && listed_.size() < most_listed};
+    if (opening_blocks_ > 0)
+      sample.opening = static_cast<float>(opening_lines_.count()) / static_cast<float>(opening_blocks_);
     if (attention_.memory && sampled_time_ > 0) add_phases(sample);
     return sample;
   }
@@ -86,7 +96,14 @@ class SlicingSampler final : public Sampler, Supervisor {
     (slice.records ? period_.recording_time : period_.counting_time) += std::exchange(slice_time_, 0);
     period_.records += std::ssize(accesses);
     if (std::exchange(blocks_, blocks_ + slice.blocks) == 0 && attention_.accesses) list(accesses);
-    if (!attention_.memory) return {};
+    if (slice.records && opening_blocks_ < opening_blocks && (attention_.memory || attention_.glimpse)) {
+      opening_blocks_ += slice.blocks;
+      for_each_access(accesses, [this](Address address, unsigned /*how*/) {
+        opening_lines_[address / line_size * 0x9E3779B97F4A7C15 >> 46] = true;
+      });
+    }
+    if (!attention_.memory)
+      return {attention_.glimpse && opening_blocks_ < opening_blocks ? most_recording_blocks : 0, true};
     reuse_->add(accesses, period_.tally);
     if (slice.records) ++since_counted_;
     if (slice.records && ++period_.slices == recording_slices) end_period();
@@ -101,7 +118,7 @@ class SlicingSampler final : public Sampler, Supervisor {
   // A prefetch is harmless where the memory has gone.
   void warm_caches() {
     constexpr Bytes largest_cache = 32 << 20;
-    if (warm_pages_.empty()) warm_pages_ = reuse_->recent_pages(largest_cache);
+    if (warm_pages_.empty()) warm_pages_ = followed_->recent_pages(largest_cache);
     const auto fetch = [](Address page) {
       for (Address line = page; line < page + Reuse::page_size; line += line_size)
         __builtin_prefetch(reinterpret_cast<const void*>(line));
@@ -167,7 +184,11 @@ class SlicingSampler final : public Sampler, Supervisor {
 
   Attention attention_;
   Stopwatch* stopwatch_ = nullptr;
-  std::optional<Reuse> reuse_;
+  std::optional<Reuse> followed_;
+  std::optional<Reuse> aside_;
+  Reuse* reuse_ = nullptr;
+  std::bitset<1 << 18> opening_lines_;  // hashed
+  Count opening_blocks_ = 0;
   std::vector<Address> warm_pages_;
   int since_counted_ = recording_slices - 2;  // slices
   double slowdown_ = 3;                       // of recording, as last measured

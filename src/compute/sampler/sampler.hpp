@@ -17,10 +17,12 @@ struct Access {
 struct Attention {
   bool memory = false;    // their traffic
   bool is_new = false;    // to this rank, so what is known of another's data must go
+  bool is_aside = false;  // or, for this turn alone, be set aside
+  bool glimpse = false;   // only how they open
   bool warm = false;      // their time, with the data that was sampled back in the caches
   bool accesses = false;  // the first few of each
 
-  bool translates() const { return memory || accesses; }
+  bool translates() const { return memory || glimpse || accesses; }
   bool any() const { return translates() || warm; }
 };
 
@@ -30,6 +32,7 @@ class Sampler {
  public:
   struct Sample {
     double host_picoseconds = 0;
+    float opening = -1;  // cache lines for each block of code, at first
     std::span<const Phase> phases;
     Bytes footprint = 0;      // all that the rank has been seen to touch
     double unseen_share = 0;  // of the traffic: data met for the first time, whose distance is taken for the footprint

@@ -35,7 +35,8 @@ void catch_exit(int status, void* /*unused*/) {
   FiberHost::instance()->exit_rank(status);
 }
 
-// The heap sorts freed blocks only when it is next asked for one that it does not have at hand, and some rank would pay.
+// The heap sorts freed blocks only when it is next asked for one that it does not have at hand, and some rank would
+// pay.
 void tidy_heap() {
   constexpr Count sorted_at_once = 8192;
   static std::size_t size = 0;

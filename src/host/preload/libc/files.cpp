@@ -105,6 +105,8 @@ int fclose(std::FILE* stream) {
 }
 
 std::FILE* freopen(const char* path, const char* mode, std::FILE* stream) {
+  if (mpiemu::port::Port* const port = computing_port(); port != nullptr && path != nullptr && mode[0] == 'r')
+    port->used_file(path);
   return is_shared(stream) ? reopen(path, mode, stream) : MPIEMU_REAL(freopen)(path, mode, stream);
 }
 

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <climits>
 #include <cstdarg>
 #include <cstring>
 
@@ -15,14 +14,15 @@ using namespace mpiemu::host::fiber;
 
 namespace {
 
-void before_opening(const char* path, bool writes) {
+void before_opening(const char* path, int flags) {
   mpiemu::port::Port* const port = computing_port();
   if (port == nullptr || path == nullptr) return;
-  if (writes) return port->publish();
+  if ((flags & (O_WRONLY | O_CREAT | O_TRUNC)) != 0) port->publish();
   if (std::string_view(path).ends_with(".pyc")) port->mark_loading();
-  if (std::array<char, PATH_MAX> whole; port->identity().lists_inputs && realpath(path, whole.data()) != nullptr)
-    port->used_input(mpiemu::port::UsedInput::Kind::file, whole.data());
+  if ((flags & (O_WRONLY | O_TRUNC)) == 0) port->used_file(path);
 }
+
+int flags_of(const char* mode) { return mode[0] == 'r' ? O_RDONLY : O_WRONLY; }
 
 mode_t mode_among(std::va_list rest, int flags) {
   return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
@@ -37,23 +37,34 @@ int open(const char* path, int flags, ...) {
   va_start(rest, flags);
   const mode_t mode = mode_among(rest, flags);
   va_end(rest);
-  before_opening(path, (flags & (O_WRONLY | O_CREAT | O_TRUNC)) != 0);
+  before_opening(path, flags);
   return MPIEMU_REAL(open)(path, flags, mode);
 }
 [[gnu::alias("open")]] int open64(const char* path, int flags, ...);
 
+int openat(int folder, const char* path, int flags, ...) {
+  std::va_list rest;
+  va_start(rest, flags);
+  const mode_t mode = mode_among(rest, flags);
+  va_end(rest);
+  const bool is_elsewhere = folder != AT_FDCWD && path[0] != '/';
+  is_elsewhere ? publish() : before_opening(path, flags);
+  return MPIEMU_REAL(openat)(folder, path, flags, mode);
+}
+[[gnu::alias("openat")]] int openat64(int folder, const char* path, int flags, ...);
+
 std::FILE* fopen(const char* path, const char* mode) {
-  before_opening(path, mode[0] != 'r');
+  before_opening(path, flags_of(mode));
   return MPIEMU_REAL(fopen)(path, mode);
 }
 [[gnu::alias("fopen")]] std::FILE* fopen64(const char* path, const char* mode);
 
+// NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
 #define MPIEMU_PUBLISHING(result, function, parameters, arguments, qualifier) \
   result function parameters qualifier {                                      \
     publish();                                                                \
     return MPIEMU_REAL(function) arguments;                                   \
   }
-// NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
 MPIEMU_PUBLISHING(int, creat, (const char* path, mode_t mode), (path, mode), )
 MPIEMU_PUBLISHING(int, mkdir, (const char* path, mode_t mode), (path, mode), noexcept)
 MPIEMU_PUBLISHING(int, rmdir, (const char* path), (path), noexcept)
