@@ -12,7 +12,9 @@ double tolerance_of_estimate(double time) { return time > 1e9 ? 1.4 : time > 200
 constexpr double most_overestimate = 3;
 
 // Bursts within this of the usual time for their kind differ by noise, and move the same bytes.
+// That grows with the host's noise.
 constexpr double same_work = 0.15;
+constexpr double most_same_work = 0.45;
 
 }  // namespace
 
@@ -134,13 +136,14 @@ bool Bursts::find_traffic(const Rank& rank, Burst& burst) const {
   on_host.host_picoseconds /= scale_;
   const Kinds::Match match = kinds_.find(on_host);
   // Of threads, only the first is sampled, so it has to do a fair part.
-  constexpr double least_part = 0.05;
+  constexpr double least_part = 0.15;
   if (match.kind != nullptr && Kinds::open_alike(match.kind->opening, burst.opening) &&
       match.kind->first_share * burst.threads > least_part) {
     burst.warm_share = match.is_close ? static_cast<float>(match.kind->warm_share) : 1;
     burst.traffic = &match.kind->traffic;
     const double size = on_host.host_picoseconds * burst.threads / burst.traffic->host_picoseconds;
-    burst.traffic_factor = static_cast<float>(std::abs(size - 1) < same_work ? 1 : size);
+    burst.traffic_factor = static_cast<float>(
+        std::abs(std::log(size)) < std::min(same_work + 4 * uncertainty(), most_same_work) ? 1 : size);
   }
   return !match.is_close && !source_ && rank.turn != start_site && sampling_.is_due(rank.turn);
 }

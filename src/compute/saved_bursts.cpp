@@ -83,7 +83,9 @@ std::optional<Burst> SavedBursts::take(int rank, const ApiFunction* function, co
   // which.
   double time = entry.time;
   const double conserved = std::max(time + skipped - std::exchange(own.advanced, 0), 0.0);
-  if ((conserved > time) == (live.host_picoseconds > (time + conserved) / 2)) time = conserved;
+  constexpr double tick = 5e6;
+  if ((conserved > time) == (live.host_picoseconds + tick > std::sqrt((time + tick) * (conserved + tick))))
+    time = conserved;
 
   // A rank that takes its tasks as they come may have got another this time.
   constexpr double longest_stall = 20e9;

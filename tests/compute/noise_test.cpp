@@ -77,8 +77,8 @@ double slowest_after_filtering(const std::function<double(int rank, int round)>&
 
 class Jittery : public testing::Test {
  protected:
-  // One burst in ten is slowed, by up to 15%.
-  double noise() { return 1 + 0.02 * uniform() + (uniform() < 0.1 ? 0.15 * uniform() : 0); }
+  // One burst in twenty is slowed by a seventh.
+  double noise() { return 0.97 + 0.06 * uniform() + (uniform() < 0.05 ? 0.15 : 0); }
   double uniform() { return std::uniform_real_distribution()(random_); }
 
  private:
@@ -86,16 +86,16 @@ class Jittery : public testing::Test {
 };
 
 TEST_F(Jittery, EqualWorkLosesItsNoise) {
-  EXPECT_NEAR(slowest_after_filtering([&](int, int) { return 1000 * noise(); }), 1030, 40);
+  EXPECT_NEAR(slowest_after_filtering([&](int, int) { return 1000 * noise(); }), 1030, 30);
 }
 
 TEST_F(Jittery, ALastingImbalanceIsKept) {
-  EXPECT_NEAR(slowest_after_filtering([&](int rank, int) { return (rank == 3 ? 1200 : 1000) * noise(); }), 1215, 20);
+  EXPECT_NEAR(slowest_after_filtering([&](int rank, int) { return (rank == 3 ? 1200 : 1000) * noise(); }), 1200, 20);
 }
 
 TEST_F(Jittery, OneThatGoesRoundTheRanksIsKept) {
   const auto work = [&](int rank, int round) { return (rank == round ? 2000 : 1000) * noise(); };
-  EXPECT_NEAR(slowest_after_filtering(work), 2040, 40);
+  EXPECT_NEAR(slowest_after_filtering(work), 2000, 40);
 }
 
 TEST_F(Jittery, ASmallOneDoesNotPassForNoiseWhereThereIsLittle) {
@@ -109,7 +109,7 @@ TEST_F(Jittery, WorkThatVariesAtRandomIsKept) {
 
 TEST_F(Jittery, ACycleOfLengthsKeepsEach) {
   const auto work = [&](int, int round) { return (round % 4 == 0 ? 1300 : 1000) * noise(); };
-  EXPECT_NEAR(slowest_after_filtering(work), 1075 * 1.03, 45);
+  EXPECT_NEAR(slowest_after_filtering(work), 1075 * 1.03, 33);
 }
 
 TEST(SlowSpells, ABurstGetsItsUsualTimeOnlyIfTheSlowdownExplainsIt) {

@@ -38,7 +38,7 @@ class Memory : public Computing {
 
 TEST_F(Memory, KernelsThatStreamShareTheSocketsBandwidth) {
   for (const std::string kernel : {"triad", "stencil", "copy"})
-    EXPECT_NEAR(rate(8, kernel + " 24000000 4"), 0.2, 0.05) << kernel;
+    EXPECT_NEAR(rate(8, kernel + " 24000000 8"), 0.2, 0.05) << kernel;
 }
 
 TEST_F(Memory, TrafficIsCountedInLinesAndNotInPages) { EXPECT_NEAR(rate(4, "sparse 96000000 4"), 0.2, 0.05); }

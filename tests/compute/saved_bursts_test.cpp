@@ -39,6 +39,10 @@ const std::vector<Call> three_polls = {{"MPI_Test", 10}, {"MPI_Test", 10}, {"MPI
 
 TEST(SavedBursts, AFixedAmountOfWorkSurvivesFewerOrMorePolls) {
   EXPECT_THAT(replayed(saved(three_polls), {{"MPI_Test", 11}, {"MPI_Wait", 73}}), ElementsAre(10, 70));
+  EXPECT_THAT(
+      replayed(saved({{"MPI_Test", 10}, {"MPI_Test", 9000}, {"MPI_Wait", 0}}), {{"MPI_Test", 5}, {"MPI_Wait", 4000}}),
+      ElementsAre(10, 9000))
+      << "on a faster host";
   const Call poll{"MPI_Test", 11};
   EXPECT_THAT(replayed(saved(three_polls), {poll, poll, poll, poll, poll, {"MPI_Wait", 33}}),
               ElementsAre(10, 10, 10, 10, 10, 30));
