@@ -11,6 +11,8 @@ namespace {
 double tolerance_of_estimate(double time) { return time > 1e9 ? 1.4 : time > 200e6 ? 2 : 5; }
 constexpr double most_overestimate = 3;
 
+constexpr double short_burst = 100e6;
+
 // Bursts within this of the usual time for their kind differ by noise, and move the same bytes.
 // That grows with the host's noise.
 constexpr double same_work = 0.15;
@@ -57,8 +59,9 @@ Burst Bursts::settle_slowly(Rank& rank, const ApiFunction* function, Burst burst
 void Bursts::measure(Rank& rank, Burst& burst) {
   account_.lost += details_.lost;
   account_.for_page_faults += details_.for_page_faults;
-  const double slowdown =
-      host_.computed(burst.host_picoseconds + details_.sampling_cost + std::exchange(unwatched_, 0));
+  const double slowdown = host_.computed(burst.host_picoseconds + details_.sampling_cost + std::exchange(unwatched_, 0),
+                                         burst.host_picoseconds < short_burst);
+  interruptions_.expect(host_.interrupted_share());
   if (core_rate_ > 0) scale_ = host_.core_rate() / core_rate_;
   sampling_.spent(rank.number, details_.sampling_cost);
   burst.opening = details_.opening;
@@ -66,7 +69,9 @@ void Bursts::measure(Rank& rank, Burst& burst) {
   if (details_.is_sampled) return learn_from_sample(rank, burst, slowdown);
 
   if (sampling_.tries_caches(rank.number) && burst.host_picoseconds >= long_burst_picoseconds / 4) {
-    const Kinds::Kind* const kind = slowdown == 1 ? kinds_.add_trial(burst, details_.is_warm) : kinds_.find(burst).kind;
+    const std::optional<double> usual = jitter_.expected(rank.number, burst);
+    const Kinds::Kind* const kind = kinds_.add_trial(
+        burst, usual.value_or(interruptions_.usual(burst).value_or(burst.host_picoseconds)), details_.is_warm);
     sampling_.tried(kind);
     // It gets the time that all others have, which is made warm for all alike.
     if (kind != nullptr && details_.is_warm) burst.host_picoseconds /= kind->warm_share;
@@ -108,7 +113,7 @@ void Bursts::learn_from_sample(const Rank& rank, Burst& burst, double slowdown) 
       kind = &kinds_.add_sample(rank.number, burst, phases_, details_.unseen_share > mostly_seen, details_.first_share,
                                 host_);
   } else {
-    burst.host_picoseconds = interruptions_.usual(burst);
+    burst.host_picoseconds = std::min(burst.host_picoseconds, interruptions_.usual(burst).value_or(estimate));
   }
   sampling_.sampled(rank.number, rank.turn, kind, details_);
 }
@@ -150,6 +155,7 @@ bool Bursts::find_traffic(const Rank& rank, Burst& burst) const {
 
 void Bursts::finish() {
   constexpr double worth_a_look = 1e9;
+  account_.stood_out = interruptions_.kept();
   if (!source_ && account_.computed > worth_a_look) overall_slowdown_ = slowdown_against_record(host_.core_rate());
 }
 

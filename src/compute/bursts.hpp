@@ -28,6 +28,7 @@ class Bursts {
     double for_page_faults = 0;
     double lost = 0;
     double blocked = 0;
+    double stood_out = 0;      // like interruptions, but too often to be taken out
     double uneven = 0;         // in which several threads worked, but one far longer than the others
     double computed_anew = 0;  // what the bursts took now, where saved ones stood for them
     Count strays = 0;          // bursts that the saved ones did not have

@@ -79,10 +79,31 @@ void HostSpeed::look() {
   slowdowns_ += slowdown_;
 }
 
-double HostSpeed::computed(double picoseconds) {
+double HostSpeed::computed(double picoseconds, bool is_short) {
   const double before = slowdown_;
   if ((since_look_ += picoseconds) > between_looks) look();
+  // Only short bursts suffer from them.
+  constexpr double between_listening = 50e9;
+  if (is_short && (since_listening_ += picoseconds) > between_listening) listen();
   return std::max(before, slowdown_);
+}
+
+// A loop that only reads the clock sees them as gaps. The longest are other processes' turns.
+void HostSpeed::listen() {
+  constexpr double duration = 2e9, shortest_gap = 1e6, longest_gap = 500e6;
+  since_listening_ = 0;
+  stopwatch().start();
+  for (double last = 0, end = listened_ + duration; listened_ < end;) {
+    const double now = stopwatch().so_far(), gap = now - std::exchange(last, now);
+    if (gap < longest_gap) listened_ += gap;
+    if (gap < longest_gap && gap > shortest_gap) interrupted_ += gap;
+  }
+}
+
+// Until there have been enough of them to go by, the usual counts too.
+double HostSpeed::interrupted_share() const {
+  constexpr double enough = 20e9;
+  return (interrupted_ + enough * usual_interrupted_share) / (listened_ + enough);
 }
 
 double HostSpeed::core_rate() {

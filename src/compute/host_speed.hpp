@@ -12,12 +12,14 @@ namespace mpiemu::compute {
 // How fast this computer is, measured on the core that runs the ranks and while they run.
 class HostSpeed {
  public:
+  static constexpr double usual_interrupted_share = 0.015;  // of a virtual machine
+
   HostSpeed();
   ~HostSpeed();
 
   // Looks again now and then. Returns how many times slower than undisturbed the core may have been in that time, as
   // when another thread shares its units.
-  double computed(double picoseconds);
+  double computed(double picoseconds, bool is_short);
 
   // Passes of the core kernel in a second, when undisturbed.
   double core_rate();
@@ -25,16 +27,23 @@ class HostSpeed {
   double slowed_share() const { return looks_ > 0 ? static_cast<double>(slowed_) / static_cast<double>(looks_) : 0; }
   double usual_slowdown() const { return slowed_ > 0 ? slowdowns_ / static_cast<double>(slowed_) : 1; }
 
+  // The share of the time that interruptions take which no clock shows.
+  double interrupted_share() const;
+
   // What a triad takes for a byte when it cycles through so much data, in picoseconds.
   double time_per_byte(double footprint);
 
  private:
   void look();
+  void listen();
   Stopwatch& stopwatch();
 
   std::unique_ptr<Stopwatch> stopwatch_;
   std::unique_ptr<CoreKernel> kernel_;
   double since_look_ = 0;
+  double since_listening_ = 0;
+  double listened_ = 0;
+  double interrupted_ = 0;
   std::vector<double> passes_;  // the picoseconds of the best in each of the first looks, and of ever fewer later
   double undisturbed_pass_ = 0;
   Count looks_ = 0;

@@ -87,19 +87,22 @@ Kinds::Match Kinds::find(const Burst& burst) const {
   return best;
 }
 
-const Kinds::Kind* Kinds::add_trial(const Burst& burst, bool is_warm) {
-  // A warm burst may be far shorter than its kind, so it is looked for at longer times too.
-  Kind* kind = nullptr;
-  Burst longer = burst;
-  for (int doublings = 0; doublings <= (is_warm ? 2 : 0) && kind == nullptr;
-       ++doublings, longer.host_picoseconds *= 2) {
-    if (const Match match = find(longer); match.is_close) kind = match.kind;
-  }
-  if (kind == nullptr) return nullptr;
-  keep_latest(kind->trials[is_warm ? 1 : 0], time_of_all_threads(burst), 15);
+const Kinds::Kind* Kinds::add_trial(const Burst& burst, double usual, bool is_warm) {
+  Burst as_usual = burst;
+  as_usual.host_picoseconds = usual;
+  const auto [kind, is_close] = find(as_usual);
+  if (!is_close) return nullptr;
+  keep_latest(kind->trials[is_warm ? 1 : 0], time_of_all_threads(burst), 8);
   const auto& [cold, warm] = kind->trials;
   if (warm.empty()) return kind;
-  const double share = std::min(median(warm) / (cold.empty() ? kind->traffic.host_picoseconds : median(cold)), 1.0);
+
+  // Noise only adds time. No more can be saved than fetching the data that a cache could hold takes.
+  constexpr double largest_cache = 32 << 20, slowest_byte = 100;
+  double bytes = ByDistance::nearest;
+  for (const Sampled& phase : kind->phases) bytes += phase.traffic.all() - phase.traffic.beyond(largest_cache);
+  const double without = cold.empty() ? time_of_all_threads(as_usual) : std::ranges::min(cold);
+  const double least = std::max(1 - bytes / kind->first_share * slowest_byte / without, 0.1);
+  const double share = std::clamp(std::ranges::min(warm) / without, least, 1.0);
   // Other ranks come to the same work by other ways.
   for (Kind* const other : calls_[burst.to].kinds) {
     if (other != kind &&

@@ -48,8 +48,8 @@ class Kinds {
 
   const Kind& add_sample(int rank, const Burst& burst, std::span<const Phase> phases, bool is_tentative,
                          double first_share, HostSpeed& host);
-  // Of the sampled rank. Returns the kind, if there is one.
-  const Kind* add_trial(const Burst& burst, bool is_warm);
+  // A burst of the sampled rank, which usually takes `usual` there. Returns its kind, if it has one.
+  const Kind* add_trial(const Burst& burst, double usual, bool is_warm);
   void add(Kind kind);
 
   static bool open_alike(float a, float b);

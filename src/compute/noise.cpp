@@ -5,8 +5,7 @@
 namespace mpiemu::compute {
 namespace {
 
-// Ticks take well under 1% of a core's time. A single rank may be unlucky.
-constexpr double interrupted_share_of_all = 0.01;
+// A single rank may be unlucky.
 constexpr double interrupted_share_of_rank = 0.05;
 constexpr double longest_interruption = 500e6;
 
@@ -56,18 +55,21 @@ double Interruptions::judge(double time, const Recent& recent, Allowance& of_ran
   const double usual = recent.median(), excess = time - usual;
   if (excess > of_rank.left(interrupted_share_of_rank, longest_)) return time;
   // What comes more often than interruptions do runs up a debt, and so is all kept.
-  const double credit = 4 * longest_, left = of_all_.left(interrupted_share_of_all, credit);
+  const double credit = 4 * longest_, left = of_all_.left(share_of_all_, credit);
   if (left > -credit) of_all_.spend(excess);
-  if (excess > left) return time;
+  if (excess > left) {
+    kept_ += excess;
+    return time;
+  }
   of_rank.spend(excess);
   longest_ = std::clamp(2 * excess, longest_, longest_interruption);
   return usual;
 }
 
-double Interruptions::usual(const Burst& burst) const {
+std::optional<double> Interruptions::usual(const Burst& burst) const {
   const Recent& recent = sites_[way_of(burst) % sites_.size()];
-  if (recent.key != way_of(burst) || recent.count == 0) return burst.host_picoseconds;
-  return std::min(recent.median(), burst.host_picoseconds);
+  if (recent.key != way_of(burst) || recent.count == 0) return std::nullopt;
+  return recent.median();
 }
 
 double Slowdowns::most_suffered(double slowdown) const {

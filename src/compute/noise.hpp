@@ -53,8 +53,12 @@ class Interruptions {
   // gets the time of the others, if the faults can explain the difference.
   double filter(const Burst& burst, Allowance& of_rank, const Details& details);
 
-  // For a short burst whose time is an estimate: that of the others of its site, if there are any.
-  double usual(const Burst& burst) const;
+  // The time of the others of its site, if there are any.
+  std::optional<double> usual(const Burst& burst) const;
+
+  // They have been seen to take this share of the host's time. Disturbed caches add to it.
+  void expect(double share) { share_of_all_ = 2 * share; }
+  double kept() const { return kept_; }
 
  private:
   static constexpr double shortest = 1e6;
@@ -73,6 +77,8 @@ class Interruptions {
 
   std::array<Recent, 1021> sites_;
   Allowance of_all_;
+  double share_of_all_ = 2 * HostSpeed::usual_interrupted_share;
+  double kept_ = 0;
   double longest_ = 25e6;  // that is believed, which grows as longer ones are seen
 };
 

@@ -203,6 +203,13 @@ void Computer::add_notes(observe::Result& result) const {
     result.notes.push_back(fmt::format(
         "the program computed {:.2g} times as long as in the saved times, so its input may have changed", ratio));
   }
+  // More than a few percent of all compute is no host's doing.
+  if (account.stood_out < worth_saying * computed &&
+      account.stood_out * slowdown(0) > static_cast<double>(result.predicted.count())) {
+    result.notes.emplace_back(
+        "short bursts stood out more often than this computer's interruptions explain, and were kept; --repeat 3 tells "
+        "whether they are the program's");
+  }
   if (account.strays > 0) {
     result.notes.push_back(
         fmt::format("{} bursts were not those whose times were saved, and were measured anew", account.strays));

@@ -49,10 +49,10 @@ TEST_F(Interrupted, ARankThatIsAlwaysSlowerLosesOnlyItsAllowance) {
 TEST_F(Interrupted, WhatComesFarMoreOftenThanTicksIsKept) {
   double kept = 0;
   for (int burst = 0; burst < 20'000; ++burst) {
-    const double time = filter(burst % 997, burst % 20 == 0 ? 12 : 6);
+    const double time = filter(burst % 997, burst % 20 == 0 ? 16 : 6);
     if (burst % 20 == 0) kept = time;
   }
-  EXPECT_EQ(kept, 12);
+  EXPECT_EQ(kept, 16);
 }
 
 TEST_F(Interrupted, AChangeOnAllRanksIsBelievedAfterTwoOfThem) {
