@@ -77,6 +77,8 @@ void HostSpeed::look() {
   if (slowdown_ == 1) return;
   ++slowed_;
   slowdowns_ += slowdown_;
+  // Beyond a thread that shares the core, it was an interruption.
+  worst_slowdown_ = std::clamp(slowdown_, worst_slowdown_, 2.0);
 }
 
 double HostSpeed::computed(double picoseconds, bool is_short) {

@@ -26,6 +26,7 @@ class HostSpeed {
   // The share of the looks that found the core slowed, and by how many times as a rule.
   double slowed_share() const { return looks_ > 0 ? static_cast<double>(slowed_) / static_cast<double>(looks_) : 0; }
   double usual_slowdown() const { return slowed_ > 0 ? slowdowns_ / static_cast<double>(slowed_) : 1; }
+  double worst_slowdown() const { return worst_slowdown_; }
 
   // The share of the time that interruptions take which no clock shows.
   double interrupted_share() const;
@@ -49,6 +50,7 @@ class HostSpeed {
   Count looks_ = 0;
   Count slowed_ = 0;
   double slowdowns_ = 0;
+  double worst_slowdown_ = 1;
   double slowdown_ = 1;  // at the last look
   std::vector<double> times_per_byte_;
 };

@@ -92,10 +92,10 @@ double Slowdowns::undo(double time, double slowdown, std::optional<double> own, 
 
 double Slowdowns::undo_unseen(double time, double own, const HostSpeed& host) {
   unseen_.earn(time * host.slowed_share());
-  constexpr double least = 1.15, unseen_per_seen = 0.25;
+  constexpr double least = 1.15, unseen_per_seen = 0.5, few = 4;
   const double excess = time - own;
-  if (lessons_ == 0 || time < least * own || time > most_suffered(host.usual_slowdown()) * own ||
-      excess > unseen_.left(unseen_per_seen, own))
+  if (lessons_ == 0 || time < least * own || time > most_suffered(host.worst_slowdown()) * own ||
+      excess > unseen_.left(unseen_per_seen, few * own))
     return time;
   unseen_.spend(excess);
   return own;
