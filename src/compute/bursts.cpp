@@ -80,14 +80,16 @@ void Bursts::measure(Rank& rank, Burst& burst) {
   burst.host_picoseconds = interruptions_.filter(burst, rank.allowance, details_);
   if (burst.host_picoseconds < long_burst_picoseconds) return;
   const std::optional<double> own = jitter_.expected(rank.number, burst);
-  const double measured = burst.host_picoseconds;
-  if (slowdown > 1) {
-    burst.host_picoseconds = slowdowns_.undo(measured, slowdown, own, own ? own : kinds_.usual_time(burst, slowdown));
-  } else if (own) {
-    burst.host_picoseconds = slowdowns_.undo_unseen(measured, *own, host_);
-  }
-  const bool is_undisturbed = slowdown == 1 && burst.host_picoseconds == measured;
+  const bool is_undisturbed = slowdown == 1;
+  if (!is_undisturbed)
+    burst.host_picoseconds =
+        slowdowns_.undo(burst.host_picoseconds, slowdown, own ? own : kinds_.usual_time(burst, slowdown));
   burst.host_picoseconds = jitter_.filter(rank.number, burst, is_undisturbed);
+  // The rank's history has the time without this, so that a change which lasts is soon believed.
+  if (const auto expected = !is_undisturbed || host_.slowed_share() == 0 ? std::nullopt
+                            : own                                        ? own
+                                                                         : kinds_.agreed_time(burst))
+    burst.host_picoseconds = slowdowns_.undo_unseen(burst.host_picoseconds, *expected, host_);
   if (is_undisturbed) kinds_.add_time(rank.number, burst, details_.first_share);
   // A rank's first turn cannot be sampled.
   if (rank.turn != start_site) sampling_.ran(rank.number, rank.turn, burst);

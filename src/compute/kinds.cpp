@@ -58,9 +58,9 @@ void Kinds::add_time(int rank, const Burst& burst, double first_share) {
   }
 }
 
-std::optional<double> Kinds::usual_time(const Burst& burst, double tolerance) const {
+std::vector<double> Kinds::times_like(const Burst& burst, double tolerance) const {
   const auto call = calls_.find(burst.to);
-  if (call == calls_.end()) return std::nullopt;
+  if (call == calls_.end()) return {};
   const double own = time_of_all_threads(burst);
   std::vector<double> alike;
   for (std::size_t at = 0; at < call->second.times.size(); ++at) {
@@ -68,7 +68,20 @@ std::optional<double> Kinds::usual_time(const Burst& burst, double tolerance) co
     if (time < own * tolerance && own < time * tolerance && open_alike(call->second.openings[at], burst.opening))
       alike.push_back(time);
   }
+  return alike;
+}
+
+std::optional<double> Kinds::usual_time(const Burst& burst, double tolerance) const {
+  const std::vector<double> alike = times_like(burst, tolerance);
   return alike.empty() ? std::nullopt : std::optional(median(alike) / burst.threads);
+}
+
+std::optional<double> Kinds::agreed_time(const Burst& burst) const {
+  const std::vector<double> alike = times_like(burst, std::exp(close));
+  constexpr std::size_t enough = 5;
+  constexpr double closely = 1.1;
+  if (alike.size() < enough || quantile(alike, 0.75) > closely * quantile(alike, 0.25)) return std::nullopt;
+  return median(alike) / burst.threads;
 }
 
 Kinds::Match Kinds::find(const Burst& burst) const {

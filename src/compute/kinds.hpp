@@ -46,6 +46,9 @@ class Kinds {
   // What such bursts have lately taken at that call, if any was like it.
   std::optional<double> usual_time(const Burst& burst, double tolerance) const;
 
+  // The same, but only if most of those that are anywhere near it agree closely.
+  std::optional<double> agreed_time(const Burst& burst) const;
+
   const Kind& add_sample(int rank, const Burst& burst, std::span<const Phase> phases, bool is_tentative,
                          double first_share, HostSpeed& host);
   // A burst of the sampled rank, which usually takes `usual` there. Returns its kind, if it has one.
@@ -72,6 +75,7 @@ class Kinds {
     std::size_t count = 0;
   };
 
+  std::vector<double> times_like(const Burst& burst, double tolerance) const;
   void work_out_traffic(Kind& kind) const;
 
   std::deque<Kind> kinds_;

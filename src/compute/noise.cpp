@@ -9,6 +9,8 @@ namespace {
 constexpr double interrupted_share_of_rank = 0.05;
 constexpr double longest_interruption = 500e6;
 
+constexpr int enough_lessons = 4;
+
 constexpr double shortest_with_jitter = 50e6;
 // Repetitions that differ by more than this on average do different work. Noise has a long tail.
 constexpr double most_deviation = 0.12;
@@ -73,20 +75,17 @@ std::optional<double> Interruptions::usual(const Burst& burst) const {
 }
 
 double Slowdowns::most_suffered(double slowdown) const {
-  constexpr int enough_lessons = 4;
   return lessons_ < enough_lessons ? slowdown
                                    : std::pow(slowdown, std::clamp(0.05 + 2 * suffered_ / exposed_, 0.05, 1.0));
 }
 
-double Slowdowns::undo(double time, double slowdown, std::optional<double> own, std::optional<double> expected) {
+double Slowdowns::undo(double time, double slowdown, std::optional<double> expected) {
   constexpr double margin = 1.05;
   if (!expected || *expected > time * margin || *expected * most_suffered(slowdown) * margin < time)
     return exposed_ > 0 ? time / std::pow(slowdown, std::clamp(suffered_ / exposed_, 0.0, 1.0)) : time;
-  if (own) {
-    ++lessons_;
-    suffered_ += time * std::log(time / *own);
-    exposed_ += time * std::log(slowdown);
-  }
+  ++lessons_;
+  suffered_ += time * std::log(time / *expected);
+  exposed_ += time * std::log(slowdown);
   return *expected;
 }
 
@@ -94,7 +93,7 @@ double Slowdowns::undo_unseen(double time, double own, const HostSpeed& host) {
   unseen_.earn(time * host.slowed_share());
   constexpr double least = 1.15, unseen_per_seen = 0.5, few = 4;
   const double excess = time - own;
-  if (lessons_ == 0 || time < least * own || time > most_suffered(host.worst_slowdown()) * own ||
+  if (lessons_ < enough_lessons || time < least * own || time > most_suffered(host.worst_slowdown()) * own ||
       excess > unseen_.left(unseen_per_seen, few * own))
     return time;
   unseen_.spend(excess);

@@ -87,8 +87,8 @@ class Interruptions {
 class Slowdowns {
  public:
   // A burst may have been slowed so many times. It gets the time expected of it if that is possible, and otherwise
-  // loses what those did whose own earlier time is known.
-  double undo(double time, double slowdown, std::optional<double> own, std::optional<double> expected);
+  // loses what those did that got theirs.
+  double undo(double time, double slowdown, std::optional<double> expected);
   // Some spells begin and end between two looks. They are believed in as far as the others make them likely.
   double undo_unseen(double time, double own, const HostSpeed& host);
 

@@ -114,10 +114,10 @@ TEST_F(Jittery, ACycleOfLengthsKeepsEach) {
 
 TEST(SlowSpells, ABurstGetsItsUsualTimeOnlyIfTheSlowdownExplainsIt) {
   Slowdowns slowdowns;
-  EXPECT_EQ(slowdowns.undo(1000, 2, std::nullopt, 100), 1000);
-  EXPECT_EQ(slowdowns.undo(150, 2, 100, 100), 100);
+  EXPECT_EQ(slowdowns.undo(1000, 2, 100), 1000);
+  EXPECT_EQ(slowdowns.undo(150, 2, 100), 100);
   // That one has shown how much this code suffers.
-  EXPECT_NEAR(slowdowns.undo(1500, 2, std::nullopt, std::nullopt), 1000, 1e-6);
+  EXPECT_NEAR(slowdowns.undo(1500, 2, std::nullopt), 1000, 1e-6);
 }
 
 TEST(OwnHeap, TemporariesThatAreGivenBackFaultAgain) {
