@@ -75,8 +75,8 @@ def entry_point(function: Function) -> str:
     statement = f"report(ierror, {call})" if has_ierror(function) else call if result == "void" else f"return {call}"
     aliases = "".join(f'[[gnu::weak, gnu::alias("p{symbol}_")]] decltype(p{symbol}_) {alias};\n'
                       for alias in (f"{symbol}_", f"{symbol}_f08_", f"p{symbol}_f08_"))
-    return (f"{result} p{symbol}_({', '.join(listed)}) {{\n  mpiemu::mpi::fortran_caller = __builtin_return_address(0);\n"
-            f"  {statement};\n}}\n{aliases}\n")
+    return (f"{result} p{symbol}_({', '.join(listed)}) {{\n"
+            f"  mpiemu::mpi::fortran_caller = __builtin_return_address(0);\n  {statement};\n}}\n{aliases}\n")
 
 
 def entry_points(functions: list[Function]) -> str:
