@@ -69,12 +69,13 @@ void Bursts::measure(Rank& rank, Burst& burst) {
   if (details_.is_sampled) return learn_from_sample(rank, burst, slowdown);
 
   if (sampling_.tries_caches(rank.number) && burst.host_picoseconds >= long_burst_picoseconds / 4) {
-    const std::optional<double> usual = jitter_.expected(rank.number, burst);
-    const Kinds::Kind* const kind = kinds_.add_trial(
-        burst, usual.value_or(interruptions_.usual(burst).value_or(burst.host_picoseconds)), details_.is_warm);
+    const double time = burst.host_picoseconds;
+    const double usual = jitter_.expected(rank.number, burst).value_or(interruptions_.usual(burst).value_or(time));
+    const Kinds::Kind* const kind = kinds_.add_trial(burst, usual, details_.is_warm);
     sampling_.tried(kind);
     // It gets the time that all others have, which is made warm for all alike.
-    if (kind != nullptr && details_.is_warm) burst.host_picoseconds /= kind->warm_share;
+    if (kind != nullptr && details_.is_warm)
+      burst.host_picoseconds = std::min(time / kind->warm_share, std::max(time, usual));
     if (details_.is_warm) return;
   }
   burst.host_picoseconds = interruptions_.filter(burst, rank.allowance, details_);

@@ -104,7 +104,11 @@ const Kinds::Kind* Kinds::add_trial(const Burst& burst, double usual, bool is_wa
   Burst as_usual = burst;
   as_usual.host_picoseconds = usual;
   const auto [kind, is_close] = find(as_usual);
-  if (!is_close) return nullptr;
+  // Otherwise it was not the burst that was expected.
+  constexpr double most_saved = 5;
+  const double share_of_usual = burst.host_picoseconds / usual;
+  if (!is_close || share_of_usual > std::exp(close) || share_of_usual * (is_warm ? most_saved : std::exp(close)) < 1)
+    return nullptr;
   keep_latest(kind->trials[is_warm ? 1 : 0], time_of_all_threads(burst), 8);
   const auto& [cold, warm] = kind->trials;
   if (warm.empty()) return kind;
@@ -114,7 +118,7 @@ const Kinds::Kind* Kinds::add_trial(const Burst& burst, double usual, bool is_wa
   double bytes = ByDistance::nearest;
   for (const Sampled& phase : kind->phases) bytes += phase.traffic.all() - phase.traffic.beyond(largest_cache);
   const double without = cold.empty() ? time_of_all_threads(as_usual) : std::ranges::min(cold);
-  const double least = std::max(1 - bytes / kind->first_share * slowest_byte / without, 0.1);
+  const double least = std::max(1 - bytes / kind->first_share * slowest_byte / without, 1 / most_saved);
   const double share = std::clamp(std::ranges::min(warm) / without, least, 1.0);
   // Other ranks come to the same work by other ways.
   for (Kind* const other : calls_[burst.to].kinds) {

@@ -422,8 +422,8 @@ int main(int argc, char** argv) {
   /* mpiemu asks for this row alone, to compare its own computer with output that has no core_kernel. */
   if (argc > 1 && strcmp(argv[1], "compute") == 0) return MPI_Finalize();
   report("core_kernel", anywhere, sizeof(struct CoreKernel), time_core_kernel());
-  const int pages = 256; /* fewer than a huge page holds */
-  report("page_fault", anywhere, page, time_of(map_touch_unmap, pages * page, 40) / pages);
+  const int pages = 4096; /* more than a core's cache or the kernel's list of hot pages holds, as temporaries are */
+  report("page_fault", anywhere, page, time_of(map_touch_unmap, pages * page, 4) / pages);
   for (int bytes = 1 << 16; bytes <= 1 << 20 && size > 1; bytes *= 4) {
     report("reduce_local", anywhere, bytes, time_of(reduce_local, bytes, 20));
     report("copy", anywhere, bytes, time_of(copy, bytes, 20));
