@@ -118,7 +118,7 @@ void Bursts::learn_from_sample(const Rank& rank, Burst& burst, double slowdown) 
   } else {
     burst.host_picoseconds = std::min(burst.host_picoseconds, interruptions_.usual(burst).value_or(estimate));
   }
-  sampling_.sampled(rank.number, rank.turn, kind, details_);
+  sampling_.sampled(rank.number, rank.turn, burst.host_picoseconds, kind, details_);
 }
 
 void Bursts::reuse(const Rank& rank, const ApiFunction* function, Burst& burst) {

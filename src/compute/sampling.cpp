@@ -9,7 +9,8 @@ namespace {
 // Unknown bursts matter once they add up to this, and to this share of all.
 constexpr double least_wanted = 0.5e9;
 constexpr double least_wanted_share = 0.002;
-constexpr int most_samples_in_vain = 4;
+// It stops looking for one after so many times its length.
+constexpr double most_in_vain = 4;
 
 // The host's time that may go on bursts that are not known to come again.
 constexpr double free_cost = 1e12;
@@ -40,8 +41,8 @@ bool Sampling::knows(int rank, const Burst& burst) const {
 // A sample costs about as much as three bursts.
 bool Sampling::is_wanted(const Turns& turns) const {
   return turns.unknown_time > std::max(least_wanted, least_wanted_share * computed_) &&
-         turns.samples < most_samples_in_vain && (turns.recurs || turns.unknown_count >= 3 || can_afford()) &&
-         !knows(turns.unknown_rank, turns.unknown);
+         turns.sampled < most_in_vain * std::max(turns.unknown.host_picoseconds, least_wanted) &&
+         (turns.recurs || turns.unknown_count >= 3 || can_afford()) && !knows(turns.unknown_rank, turns.unknown);
 }
 
 bool Sampling::is_due(Site turn) const {
@@ -71,16 +72,14 @@ Attention Sampling::decide(int rank, Site turn) {
 
   // Other ranks may well have the same bursts, but only that one is sure to.
   const bool is_left_out = rank != followed_ && is_wanted_here && (turns->is_followed || turns->recurs);
-  if (is_left_out && (rank == turns->unknown_rank || turns->samples < most_samples_in_vain / 2)) {
-    ++turns->samples;
+  if (is_left_out &&
+      (rank == turns->unknown_rank || turns->sampled < most_in_vain / 2 * turns->unknown.host_picoseconds))
     return {.memory = true, .is_aside = true};
-  }
   return {.glimpse = wants_a_glimpse(rank, turn, *turns)};
 }
 
 Attention Sampling::follow(Turns* turns, bool is_new) {
   const bool is_needed = is_new || (turns != nullptr && is_wanted(*turns));
-  if (is_needed && turns != nullptr) ++turns->samples;
   const bool was_active = std::exchange(is_active_, is_needed || (is_active_ && !is_done_ && can_afford()));
   is_done_ = false;
   if (is_new || was_active != is_active_) {
@@ -121,12 +120,14 @@ void Sampling::ran(int rank, Site turn, const Burst& burst) {
   }
   // The longest matters most.
   if (burst.host_picoseconds > 2 * turns.unknown.host_picoseconds)
-    std::tie(turns.unknown, turns.unknown_rank, turns.samples) = std::tuple(burst, rank, 0);
+    std::tie(turns.unknown, turns.unknown_rank, turns.sampled) = std::tuple(burst, rank, 0.0);
   turns.unknown_time += burst.host_picoseconds;
   ++turns.unknown_count;
 }
 
-void Sampling::sampled(int rank, Site turn, const Kinds::Kind* kind, const Details& details) {
+void Sampling::sampled(int rank, Site turn, double time, const Kinds::Kind* kind, const Details& details) {
+  constexpr double least_cost = 10e6;
+  if (const auto turns = turns_.find(turn); turns != turns_.end()) turns->second.sampled += std::max(time, least_cost);
   if (kind == nullptr || rank != followed_) return;
   computed_when_followed_ = computed_;
   Turns& turns = turns_[turn];

@@ -24,7 +24,7 @@ class Sampling {
 
   // Each is for a burst in a turn that began at that call.
   void ran(int rank, Site turn, const Burst& burst);
-  void sampled(int rank, Site turn, const Kinds::Kind* kind, const Details& details);
+  void sampled(int rank, Site turn, double time, const Kinds::Kind* kind, const Details& details);
   void tried(const Kinds::Kind* kind);
   void spent(int rank, double picoseconds);
   // Gives a long burst its opening, if this rank has shown it before, and otherwise notes the one that it has.
@@ -50,7 +50,7 @@ class Sampling {
     double unknown_time = 0;
     int unknown_count = 0;
     bool recurs = false;
-    int samples = 0;
+    double sampled = 0;  // in the hope of meeting it
   };
   struct Visits {
     int count = 0;
