@@ -107,19 +107,21 @@ const Kinds::Kind* Kinds::add_trial(const Burst& burst, double usual, bool is_wa
   // Otherwise it was not the burst that was expected.
   constexpr double most_saved = 5;
   const double share_of_usual = burst.host_picoseconds / usual;
-  if (!is_close || share_of_usual > std::exp(close) || share_of_usual * (is_warm ? most_saved : std::exp(close)) < 1)
-    return nullptr;
+  if (!is_close || share_of_usual > same_kind || share_of_usual * most_saved < 1) return nullptr;
+  // Nor can it be told from a shorter one that comes there too.
+  if (share_of_usual * same_kind < 1 && (!is_warm || usual_time(burst, same_kind))) return nullptr;
   keep_latest(kind->trials[is_warm ? 1 : 0], time_of_all_threads(burst), 8);
   const auto& [cold, warm] = kind->trials;
-  if (warm.empty()) return kind;
+  if (warm.size() < 2) return kind;
 
-  // Noise only adds time. No more can be saved than fetching the data that a cache could hold takes.
+  // No more can be saved than fetching the data that a cache could hold takes.
   constexpr double largest_cache = 32 << 20, slowest_byte = 100;
   double bytes = ByDistance::nearest;
   for (const Sampled& phase : kind->phases) bytes += phase.traffic.all() - phase.traffic.beyond(largest_cache);
-  const double without = cold.empty() ? time_of_all_threads(as_usual) : std::ranges::min(cold);
+  const double without = cold.empty() ? time_of_all_threads(as_usual) : quantile(cold, 0.4);
   const double least = std::max(1 - bytes / kind->first_share * slowest_byte / without, 1 / most_saved);
-  const double share = std::clamp(std::ranges::min(warm) / without, least, 1.0);
+  const double share =
+      std::clamp((warm.size() == 2 ? std::ranges::max(warm) : quantile(warm, 0.4)) / without, least, 1.0);
   // Other ranks come to the same work by other ways.
   for (Kind* const other : calls_[burst.to].kinds) {
     if (other != kind &&

@@ -101,10 +101,15 @@ bool Sampling::wants_a_glimpse(int rank, Site turn, Turns& turns) {
 
 void Sampling::recall_opening(int rank, Site turn, Burst& burst) {
   if (burst.host_picoseconds < shortest_glimpsed / 2) return static_cast<void>(burst.opening = Burst::unknown_opening);
-  float& known = openings_.try_emplace(key_of(rank, way_of(burst)), burst.opening).first->second;
+  Opening& known = openings_.try_emplace(key_of(rank, way_of(burst))).first->second;
+  if (burst.opening == Burst::unknown_opening) {
+    if (!known.has_changed) burst.opening = known.last;
+    return;
+  }
+  if (Kinds::open_alike(std::exchange(known.last, burst.opening), burst.opening)) return;
   constexpr Count rounds = 16;
-  if (!Kinds::open_alike(known, burst.opening)) turns_[turn].changeful = rounds * ranks_;
-  burst.opening == Burst::unknown_opening ? burst.opening = known : known = burst.opening;
+  turns_[turn].changeful = rounds * ranks_;
+  known.has_changed = true;
 }
 
 void Sampling::ran(int rank, Site turn, const Burst& burst) {

@@ -27,7 +27,7 @@ class Sampling {
   void sampled(int rank, Site turn, double time, const Kinds::Kind* kind, const Details& details);
   void tried(const Kinds::Kind* kind);
   void spent(int rank, double picoseconds);
-  // Gives a long burst its opening, if this rank has shown it before, and otherwise notes the one that it has.
+  // Gives a long burst its opening, if this rank has always shown the same, and otherwise notes the one that it has.
   void recall_opening(int rank, Site turn, Burst& burst);
 
   bool tries_caches(int rank) const { return rank == followed_ && is_trying_; }
@@ -52,6 +52,10 @@ class Sampling {
     bool recurs = false;
     double sampled = 0;  // in the hope of meeting it
   };
+  struct Opening {
+    float last = Burst::unknown_opening;
+    bool has_changed = false;
+  };
   struct Visits {
     int count = 0;
     Bytes footprint = 0;
@@ -71,7 +75,7 @@ class Sampling {
   bool is_eager_ = false;
   std::unordered_map<Site, Turns> turns_;
   std::unordered_map<std::uint64_t, Count> turns_taken_;  // by rank and call
-  std::unordered_map<std::uint64_t, float> openings_;     // by rank and way
+  std::unordered_map<std::uint64_t, Opening> openings_;   // by rank and way
 
   int followed_ = -1;
   bool is_active_ = false;  // all its turns are sampled
