@@ -18,6 +18,7 @@ class Bursts {
     int number;
     Site site = start_site;  // of its latest call
     Site turn = start_site;  // the call from which it last went on
+    int clock_reads = 0;     // since another call
     Interruptions::Allowance allowance;
   };
 
@@ -48,7 +49,13 @@ class Bursts {
 
   // Its time is in the picoseconds of a core of speed 1.
   Burst settle(Rank& rank, const ApiFunction* function, Address call_site, double host_picoseconds) {
-    const Site site = site_of(function, call_site);
+    Site site = site_of(function, call_site);
+    if (function == nullptr || (function->traits.varies && !function->traits.polls && !function->traits.waits))
+        [[unlikely]] {
+      site = clock_site(rank, site);
+    } else {
+      rank.clock_reads = 0;
+    }
     Burst burst{host_picoseconds, call_site, std::exchange(rank.site, site), site};
     if (!is_plain_ || host_picoseconds >= long_burst_picoseconds || unwatched_ > most_unwatched) [[unlikely]]
       return settle_slowly(rank, function, burst);
@@ -83,6 +90,15 @@ class Bursts {
   // Modules lie at other addresses in each process, but at the same places in their pages.
   static Site site_of(const ApiFunction* function, Address call_site) {
     return (function == nullptr ? 0 : static_cast<Site>(function->id) + 1) << 12 | (call_site & 0xFFF);
+  }
+
+  // A program's timers all read the clock from one place, so they are told apart by their order after another call.
+  // So are calls to a GPU.
+  static Site clock_site(Rank& rank, Site own) {
+    constexpr int most_told_apart = 16;
+    if (rank.clock_reads == most_told_apart) return own;
+    ++rank.clock_reads;
+    return rank.site * 0x2545F491 + own + 1;
   }
 
   Burst settle_slowly(Rank& rank, const ApiFunction* function, Burst burst);

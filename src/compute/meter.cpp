@@ -15,8 +15,8 @@ Meter& Meter::of_this_process() {
 void Meter::attend(Attention attention) {
   attention_ = has_sampler ? attention : Attention{};
   if (!attention_.any()) return;
-  const double start = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID);
   if (sampler_ == nullptr) sampler_ = MPIEMU_LOAD("libmpiemu-sampler.so", mpiemu_sampler)();
+  const double start = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID);
   sampler_->begin_turn(attention);
   preparation_ = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
 }
