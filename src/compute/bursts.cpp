@@ -21,20 +21,21 @@ constexpr double most_same_work = 0.45;
 }  // namespace
 
 Bursts::Bursts(int ranks, double core_rate, std::optional<SavedBursts> source, bool saves, bool may_sample)
-    : core_rate_(core_rate), source_(std::move(source)), sampling_(kinds_, ranks, may_sample && has_sampler) {
+    : core_rate_(core_rate),
+      source_(std::move(source)),
+      keeps_each_(source_ || saves),
+      sampling_(kinds_, ranks, may_sample && has_sampler) {
   if (source_) {
-    source_rate_ = source_->heading.core_rate;
     for (const Kinds::Kind& kind : source_->heading.kinds) kinds_.add(kind);
   }
   if (core_rate_ > 0) scale_ = host_core_rate() / core_rate_;
   if (saves) saved_.emplace(ranks);
-  is_plain_ = !source_ && !saved_;
 }
 
 void Bursts::hear(const Details& details, std::span<const Phase> phases) {
   details_ = details;
   phases_.assign(phases.begin(), phases.end());
-  is_plain_ = false;
+  has_details_ = true;
 }
 
 Burst Bursts::settle_slowly(Rank& rank, const ApiFunction* function, Burst burst) {
@@ -51,7 +52,7 @@ Burst Bursts::settle_slowly(Rank& rank, const ApiFunction* function, Burst burst
   if (details_.is_uneven) account_.uneven += burst.host_picoseconds;
   if (details_.has_threads) sampling_.expect_threads();
   details_ = {};
-  is_plain_ = !source_ && !saved_;
+  has_details_ = false;
   burst.host_picoseconds *= scale_;
   return burst;
 }
@@ -69,17 +70,28 @@ void Bursts::measure(Rank& rank, Burst& burst) {
   if (details_.is_sampled) return learn_from_sample(rank, burst, slowdown);
 
   if (sampling_.tries_caches(rank.number) && burst.host_picoseconds >= long_burst_picoseconds / 4) {
-    const double time = burst.host_picoseconds;
-    const double usual = jitter_.expected(rank.number, burst).value_or(interruptions_.usual(burst).value_or(time));
-    const Kinds::Kind* const kind = kinds_.add_trial(burst, usual, details_.is_warm);
-    sampling_.tried(kind);
-    // It gets the time that all others have, which is made warm for all alike.
-    if (kind != nullptr && details_.is_warm)
-      burst.host_picoseconds = std::min(time / kind->warm_share, std::max(time, usual));
+    try_caches(rank, burst);
     if (details_.is_warm) return;
   }
   burst.host_picoseconds = interruptions_.filter(burst, rank.allowance, details_);
   if (burst.host_picoseconds < long_burst_picoseconds) return;
+  undo_slowdowns(rank, burst, slowdown);
+  if (slowdown == 1) kinds_.add_time(rank.number, burst, details_.first_share);
+  // A rank's first turn cannot be sampled.
+  if (rank.turn != start_site) sampling_.ran(rank.number, rank.turn, burst);
+}
+
+void Bursts::try_caches(const Rank& rank, Burst& burst) {
+  const double time = burst.host_picoseconds;
+  const double usual = jitter_.expected(rank.number, burst).value_or(interruptions_.usual(burst).value_or(time));
+  const Kinds::Kind* const kind = kinds_.add_trial(burst, usual, details_.is_warm);
+  sampling_.tried(kind);
+  // It gets the time that all others have, which is made warm for all alike.
+  if (kind != nullptr && details_.is_warm)
+    burst.host_picoseconds = std::min(time / kind->warm_share, std::max(time, usual));
+}
+
+void Bursts::undo_slowdowns(const Rank& rank, Burst& burst, double slowdown) {
   const std::optional<double> own = jitter_.expected(rank.number, burst);
   const bool is_undisturbed = slowdown == 1;
   if (!is_undisturbed)
@@ -91,9 +103,6 @@ void Bursts::measure(Rank& rank, Burst& burst) {
                             : own                                        ? own
                                                                          : kinds_.agreed_time(burst))
     burst.host_picoseconds = slowdowns_.undo_unseen(burst.host_picoseconds, *expected, host_);
-  if (is_undisturbed) kinds_.add_time(rank.number, burst, details_.first_share);
-  // A rank's first turn cannot be sampled.
-  if (rank.turn != start_site) sampling_.ran(rank.number, rank.turn, burst);
 }
 
 // The time of an earlier burst or another rank's is better than the estimate, if that shows it to be the same work.
@@ -122,7 +131,7 @@ void Bursts::learn_from_sample(const Rank& rank, Burst& burst, double slowdown) 
 }
 
 void Bursts::reuse(const Rank& rank, const ApiFunction* function, Burst& burst) {
-  if (source_rate_ > 0) burst.host_picoseconds *= host_.core_rate() / source_rate_;
+  if (source_rate() > 0) burst.host_picoseconds *= host_.core_rate() / source_rate();
   account_.computed_anew += burst.host_picoseconds;
   if (const std::optional<Burst> saved = source_->take(rank.number, function, burst)) {
     burst = *saved;

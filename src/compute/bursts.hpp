@@ -57,7 +57,8 @@ class Bursts {
       rank.clock_reads = 0;
     }
     Burst burst{host_picoseconds, call_site, std::exchange(rank.site, site), site};
-    if (!is_plain_ || host_picoseconds >= long_burst_picoseconds || unwatched_ > most_unwatched) [[unlikely]]
+    if (has_details_ || keeps_each_ || host_picoseconds >= long_burst_picoseconds || unwatched_ > most_unwatched)
+        [[unlikely]]
       return settle_slowly(rank, function, burst);
     burst.host_picoseconds = interruptions_.filter(burst, rank.allowance);
     account_.computed += burst.host_picoseconds;
@@ -79,7 +80,7 @@ class Bursts {
 
   double scale() const { return scale_; }
   const Account& account() const { return account_; }
-  double host_core_rate() { return source_ && source_rate_ > 0 ? source_rate_ : host_.core_rate(); }
+  double host_core_rate() { return source_rate() > 0 ? source_rate() : host_.core_rate(); }
   // How far the times may be off for the host's sake, as a share.
   double uncertainty() const;
   std::string text(Origin origin);
@@ -101,19 +102,24 @@ class Bursts {
     return rank.site * 0x2545F491 + own + 1;
   }
 
+  // Files of version 1 have none.
+  double source_rate() const { return source_ ? source_->heading.core_rate : 0; }
+
   Burst settle_slowly(Rank& rank, const ApiFunction* function, Burst burst);
   void measure(Rank& rank, Burst& burst);
+  void try_caches(const Rank& rank, Burst& burst);
+  void undo_slowdowns(const Rank& rank, Burst& burst, double slowdown);
   void learn_from_sample(const Rank& rank, Burst& burst, double slowdown);
   void reuse(const Rank& rank, const ApiFunction* function, Burst& burst);
 
   double core_rate_;
   double scale_ = 1;
   std::optional<SavedBursts> source_;
-  double source_rate_ = 0;
   double overall_slowdown_ = 1;
   std::optional<SavedBursts> saved_;
-  bool is_plain_ = false;  // nothing is saved or reused, and there are no details
-  double unwatched_ = 0;   // short bursts since the host's speed was last thought of
+  bool keeps_each_;  // they are saved or reused
+  bool has_details_ = false;
+  double unwatched_ = 0;  // short bursts since the host's speed was last thought of
   Details details_;
   std::vector<Phase> phases_;
   Account account_;

@@ -1,11 +1,10 @@
 #include "compute/loop_state.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <unwind.h>
 
 #include <boost/container_hash/hash.hpp>
-#include <string_view>
+
+#include "compute/own_code.hpp"
 
 namespace mpiemu::compute {
 namespace {
@@ -23,8 +22,7 @@ constexpr Address below_stack = 64 << 10;
 
 bool is_our_code(Address instruction) {
   dl_find_object module{};
-  return _dl_find_object(reinterpret_cast<void*>(instruction), &module) == 0 &&
-         std::string_view(module.dlfo_link_map->l_name).find("/libmpiemu") != std::string_view::npos;
+  return _dl_find_object(reinterpret_cast<void*>(instruction), &module) == 0 && is_ours(module);
 }
 
 _Unwind_Reason_Code visit_frame(_Unwind_Context* frame, void* found) {

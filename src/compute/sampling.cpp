@@ -101,7 +101,12 @@ bool Sampling::wants_a_glimpse(int rank, Site turn, Turns& turns) {
 
 void Sampling::recall_opening(int rank, Site turn, Burst& burst) {
   if (burst.host_picoseconds < shortest_glimpsed / 2) return static_cast<void>(burst.opening = Burst::unknown_opening);
-  Opening& known = openings_.try_emplace(key_of(rank, way_of(burst))).first->second;
+  // A routine that is called from several places has bursts of several lengths between the same two calls.
+  std::vector<Opening>& all = openings_[key_of(rank, way_of(burst))];
+  const double time = burst.host_picoseconds;
+  const auto alike =
+      std::ranges::find_if(all, [=](const Opening& at) { return time < 2 * at.time && at.time < 2 * time; });
+  Opening& known = alike != all.end() ? *alike : all.emplace_back(Opening{time});
   if (burst.opening == Burst::unknown_opening) {
     if (!known.has_changed) burst.opening = known.last;
     return;

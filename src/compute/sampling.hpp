@@ -53,6 +53,7 @@ class Sampling {
     double sampled = 0;  // in the hope of meeting it
   };
   struct Opening {
+    double time;  // of the bursts that it is for, roughly
     float last = Burst::unknown_opening;
     bool has_changed = false;
   };
@@ -74,8 +75,8 @@ class Sampling {
   bool is_possible_;
   bool is_eager_ = false;
   std::unordered_map<Site, Turns> turns_;
-  std::unordered_map<std::uint64_t, Count> turns_taken_;  // by rank and call
-  std::unordered_map<std::uint64_t, Opening> openings_;   // by rank and way
+  std::unordered_map<std::uint64_t, Count> turns_taken_;              // by rank and call
+  std::unordered_map<std::uint64_t, std::vector<Opening>> openings_;  // by rank and way
 
   int followed_ = -1;
   bool is_active_ = false;  // all its turns are sampled

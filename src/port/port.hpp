@@ -152,7 +152,7 @@ class Port {
 
   // After a switch of stacks every return is mispredicted, so this and ask() are no calls of their own.
   [[gnu::always_inline]] Reply hand_over(std::size_t answer_type, bool is_partial = false) {
-    if (attends_) [[unlikely]]
+    if (attends_ && !is_partial) [[unlikely]]
       attend({});
     is_waiting_ = true;
     ++depth_;

@@ -25,10 +25,7 @@ Cluster::Cluster(platform::Machine sized, host::Host& ranks_host, const Options&
       selection(
           {selector, options.algorithms, options.environment, size(), platform().collective_hardware.has_value()}),
       communicators(machine, selection, observers),
-      ranks_on_node(*platform().nodes),
-      folds_memory_(options.folds_memory) {
-  for (const platform::Location& location : machine.ranks) ++ranks_on_node[location.node];
-}
+      folds_memory_(options.folds_memory) {}
 
 Time Cluster::hardware_time(Collective collective, Bytes bytes) {
   const std::optional<platform::CollectiveHardware>& hardware = platform().collective_hardware;

@@ -66,7 +66,6 @@ class Cluster final : engine::Event {
   transport::Transport transport;
   selectors::Selection selection;
   Communicators communicators;
-  std::vector<int> ranks_on_node;
 
   // What a function of the program's takes that ran for so many of the host's picoseconds; unset without compute.
   std::function<Time(int rank, Address function, double host_picoseconds)> time_of_callback;

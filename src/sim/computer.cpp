@@ -4,16 +4,17 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "platform/quantity.hpp"
 #include "selectors/mca.hpp"
+#include "sim/countdown.hpp"
 
 namespace mpiemu::sim {
 namespace {
 
 // Less than a queued message is not worth a flow.
 constexpr Bytes least_stream = 16 << 10;
-// A burst that waits for a sample of its kind looks again this often.
+// A burst that waits for a sample of its kind looks again this often, and gives up sooner if another kind will do.
 constexpr int looks_for_a_sample = 32;
+constexpr int looks_for_a_better_sample = 8;
 
 compute::SavedBursts read_saved(const Job& job, int ranks, const compute::Circumstances& run) {
   compute::SavedBursts saved(job.compute_file, ranks);
@@ -28,18 +29,6 @@ compute::SavedBursts read_saved(const Job& job, int ranks, const compute::Circum
   }
   return saved;
 }
-
-struct Countdown final : engine::Event {
-  Countdown(transport::Processor& waiting, int events) : processor(&waiting), left(events) {}
-  void fire() override {
-    if (--left == 0) processor->wake();
-  }
-
-  transport::Processor* processor;
-  int left;
-};
-
-std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
 }  // namespace
 
@@ -78,28 +67,34 @@ Computer::Computer(const Job& job, services::Cluster& cluster) : job_(&job), clu
 engine::Routine Computer::work(transport::Processor& processor, const compute::Bursts::Rank& rank,
                                compute::Burst burst) {
   // The kernel clears each fresh page.
-  const int cores =
-      std::clamp(static_cast<int>(std::lround(burst.threads)), 1, cluster_->machine.cores_per_rank(rank.number));
+  const int cores = burst.busy_cores(cluster_->machine.cores_per_rank(rank.number));
   const double faults = double{burst.page_faults} / cores;
   co_await draw_on_memory(processor, rank.number,
                           {from_picoseconds(faults * static_cast<double>(cluster_->platform().node.page_fault.count())),
                            static_cast<Bytes>(faults * compute::small_page), cores});
-  int looks = 0;
-  for (; looks < looks_for_a_sample && bursts_->find_traffic(rank, burst); ++looks) {
-    processor.spend(duration(rank.number, burst) / looks_for_a_sample);
+  Time waited{};
+  for (int looks = 0; bursts_->find_traffic(rank, burst) &&
+                      looks < (burst.traffic == nullptr ? looks_for_a_sample : looks_for_a_better_sample);
+       ++looks) {
+    const Time step = duration(rank.number, burst) / looks_for_a_sample;
+    waited += step;
+    processor.spend(step);
     co_await processor.catch_up();
   }
-  const double left = 1 - static_cast<double>(looks) / looks_for_a_sample;
-  bursts_->count_with_traffic(burst.traffic != nullptr ? left * burst.host_picoseconds : 0);
-  burst.host_picoseconds *= left;
-  burst.traffic_factor *= static_cast<float>(left);
-  if (burst.traffic == nullptr || left == 0) co_return processor.spend(duration(rank.number, burst));
+  if (burst.traffic == nullptr) co_return processor.spend(duration(rank.number, burst) - waited);
 
+  bursts_->count_with_traffic(burst.host_picoseconds);
   burst.host_picoseconds *= burst.warm_share;
   std::vector<compute::Stream> streams;
-  const Time rest = model_->divide(rank.number, burst, streams);
-  for (const compute::Stream& stream : streams) co_await draw_on_memory(processor, rank.number, stream);
-  processor.spend(rest);
+  // The wait counts as the part without traffic, and beyond that the bytes have less time.
+  Time rest = model_->divide(rank.number, burst, streams) - waited;
+  for (compute::Stream& stream : streams) {
+    const Time made_up = std::clamp(-rest, Time{}, stream.duration * 3 / 4);
+    stream.duration -= made_up;
+    rest += made_up;
+    co_await draw_on_memory(processor, rank.number, stream);
+  }
+  processor.spend(std::max(rest, Time{}));
 }
 
 // Each thread's data lies in its own domain, as it does where the threads touch it first.
@@ -123,96 +118,6 @@ void Computer::used(const port::UsedInput& input, std::span<const char> name) {
   } else if (bursts_) {
     inputs_.threads = true;
     bursts_->expect_threads();
-  }
-}
-
-bool Computer::shares_memory() const {
-  return cluster_->platform().node.memory_bandwidth.limited() &&
-         (bursts_->account().has_threads || std::ranges::max(cluster_->machine.ranks_on_node) > 1);
-}
-
-// What they cost the host is known to about a tenth.
-double Computer::of_page_faults(const observe::Result& result) const {
-  const double taken_out = bursts_->account().for_page_faults / result.ranks * slowdown(0);
-  return std::min(taken_out / 10 / static_cast<double>(result.predicted.count()), 1.0);
-}
-
-void Computer::add_to(observe::Result& result) {
-  result.compute_mode = source_ == port::BurstSource::none                         ? "none"
-                        : source_ == port::BurstSource::meter || job_->repeats > 0 ? "measured"
-                                                                                   : "reused";
-  if (!bursts_ || result.predicted == Time{}) return;
-  bursts_->finish();
-  // What ranks wait for is mostly the others' compute. Time at the memory owes nothing to the host.
-  const double on_cores = bursts_->account().computed / result.ranks * slowdown(0);
-  const double share = std::min(1.5 * on_cores / static_cast<double>(result.predicted.count()), 1.0);
-  constexpr double best_measurement = 0.01;
-  result.uncertainty = std::hypot(share * std::max(bursts_->uncertainty(), best_measurement), of_page_faults(result));
-  result.has_threads = inputs_.threads |= bursts_->account().has_threads;
-  if (job_->reports_host) result.host_core_rate = bursts_->host_core_rate();
-  add_notes(result);
-}
-
-void Computer::add_notes(observe::Result& result) const {
-  const compute::Bursts::Account& account = bursts_->account();
-  const double computed = std::max(account.computed, 1.0);
-  const double share_of_run = to_seconds(result.compute) / to_seconds(result.predicted);
-  const auto mean = [&](double picoseconds) { return from_picoseconds(picoseconds / result.ranks); };
-  constexpr double worth_saying = 0.1;
-
-  if (const double of_faults = of_page_faults(result); of_faults > worth_saying && of_faults > result.uncertainty / 2) {
-    result.notes.push_back(
-        fmt::format("the time may be off by {}, since most of it on this computer went on touching fresh memory",
-                    percent(result.uncertainty)));
-  } else if (result.uncertainty > worth_saying) {
-    result.notes.push_back(fmt::format(
-        "this computer was too disturbed to trust the time: it may be off by {}; {}", percent(result.uncertainty),
-        job_->repeats == 0 ? "run again when it is quiet, or with --repeat 3" : "run again when it is quiet"));
-  }
-  if (account.lost > worth_saying * computed && computed > 50e9) {
-    result.notes.push_back(
-        fmt::format("other processes had this computer's core for {} of the time; that is left out, but not the caches "
-                    "that they used",
-                    percent(account.lost / (account.lost + computed))));
-  }
-  if (const Time blocked = mean(account.blocked); blocked > result.predicted / 20 && account.blocked > 5e9) {
-    result.notes.push_back(
-        fmt::format("a mean rank waited {} for this computer's disks or other programs, which is not modelled",
-                    platform::format_time(blocked)));
-  }
-  if (const double unknown = 1 - account.with_traffic / computed; shares_memory() &&
-                                                                  unknown * share_of_run > worth_saying / 2 &&
-                                                                  unknown > worth_saying && unknown * computed > 20e9) {
-    result.notes.push_back(
-        fmt::format("{} of the compute did not share the memory's bandwidth, since {}", percent(unknown),
-                    !compute::has_sampler ? "its traffic can be sampled only on x86-64"
-                    : !may_sample()       ? "its traffic is not sampled under a wrapper or with --no-sampling"
-                    : source_ == port::BurstSource::saved
-                        ? "the saved times do not have its traffic"
-                        : "its bursts were too short or too rare to sample, or ran in other threads"));
-  }
-  if (account.uneven / computed * share_of_run > 2 * worth_saying && computed > 5e9) {
-    result.notes.push_back(fmt::format(
-        "for {} of the compute, a rank's threads kept under half of its cores busy; if they take work as it comes, "
-        "that is this computer's doing, and the time is too long",
-        percent(account.uneven / computed)));
-  }
-  if (const double ratio = account.computed_anew / computed;
-      source_ == port::BurstSource::saved && job_->repeats == 0 && std::abs(account.computed_anew - computed) > 20e9 &&
-      (ratio > 2 || ratio < 0.5)) {
-    result.notes.push_back(fmt::format(
-        "the program computed {:.2g} times as long as in the saved times, so its input may have changed", ratio));
-  }
-  // More than a few percent of all compute is no host's doing.
-  if (account.stood_out < worth_saying * computed &&
-      account.stood_out * slowdown(0) > static_cast<double>(result.predicted.count())) {
-    result.notes.emplace_back(
-        "short bursts stood out more often than this computer's interruptions explain, and were kept; --repeat 3 tells "
-        "whether they are the program's");
-  }
-  if (account.strays > 0) {
-    result.notes.push_back(
-        fmt::format("{} bursts were not those whose times were saved, and were measured anew", account.strays));
   }
 }
 

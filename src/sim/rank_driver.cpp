@@ -1,6 +1,7 @@
 #include "sim/rank_driver.hpp"
 
 #include "base/error.hpp"
+#include "sim/countdown.hpp"
 
 namespace mpiemu::sim {
 namespace {
@@ -13,6 +14,9 @@ constexpr Time longest_lead = 1us;
 
 // A longer pause between two libraries or modules is the program's work.
 constexpr Time longest_loading = 250ms;
+
+// Attention lasts for a turn, whose samples may fill a few batches. After so many, a new turn is taken to begin.
+constexpr unsigned longest_turn = 8;
 
 bool is_poll(port::Command command) {
   const auto* const probe = command.as<port::Probe>();
@@ -75,9 +79,9 @@ engine::Routine RankDriver::drive() {
 // No simulated time passes between the parts of a batch, so the rank cannot tell where it was cut.
 port::Commands RankDriver::run_code() {
   held_.clear();
-  for (;;) {
+  for (unsigned part = 0;; ++part) {
     if (held_.size() == 0) client_.replies.emplace<port::Clock>(time_shown());
-    if (stage_ != Stage::unborn) ask_for_attention();
+    if (stage_ != Stage::unborn && part % longest_turn == 0) ask_for_attention(/*is_renewed=*/part > 0);
     cluster_->host.start(client_.rank, client_.replies.records());
     const port::Commands commands = cluster_->host.join(client_.rank);
     client_.replies.clear();
@@ -89,14 +93,14 @@ port::Commands RankDriver::run_code() {
   }
 }
 
-inline void RankDriver::ask_for_attention() {
+inline void RankDriver::ask_for_attention(bool is_renewed) {
   port::Attend attend{.asks_for_loop_state = poller_.inspects_loop()};
   if (run_->computer.source() == port::BurstSource::meter)
     attend.attention = run_->computer.bursts().begin_turn(bursts_);
   const services::PendingStores& stores = run_->services.stores();
   attend.attention.accesses =
       stores.watches(client_.rank) && stores.could_read(client_.rank) && run_->computer.may_sample();
-  if (attend.attention.any() || attend.asks_for_loop_state) [[unlikely]]
+  if (attend.attention.any() || attend.asks_for_loop_state || is_renewed) [[unlikely]]
     client_.replies.add(attend);
 }
 
@@ -193,15 +197,10 @@ void RankDriver::find_stores(port::Commands commands) {
 }
 
 engine::Routine RankDriver::await_stores(std::span<const compute::Access> accesses) {
-  struct Alarm final : engine::Event {
-    explicit Alarm(transport::Processor& waiting) : processor(&waiting) {}
-    void fire() override { std::exchange(processor, nullptr)->wake(); }
-    transport::Processor* processor;
-  };
   while (services::WatchedMemory* const memory = run_->services.stores().find_read(client_.rank, turn_, accesses)) {
-    Alarm alarm(processor());
-    memory->waiting.push_back(&alarm);
-    while (alarm.processor != nullptr) co_await processor().idle();
+    Countdown store(processor(), 1);
+    memory->waiting.push_back(&store);
+    while (store.left > 0) co_await processor().idle();
   }
 }
 

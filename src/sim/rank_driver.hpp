@@ -39,7 +39,7 @@ class RankDriver {
   engine::Routine drive();
   [[gnu::always_inline]] inline port::Commands run_code();
   void hold(port::Commands commands);
-  void ask_for_attention();
+  void ask_for_attention(bool is_renewed);
   void find_stores(port::Commands commands);
   bool time_burst(const port::Enter& enter, Time& short_bursts);
   Time time_of(const port::LocalWork& work, const ApiFunction* function) const;

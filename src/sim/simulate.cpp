@@ -134,7 +134,7 @@ observe::Result simulate(const Job& job, host::Host& host) {
       .platform = cluster.platform().name,
       .selector = cluster.selector,
       .ranks = cluster.size(),
-      .nodes = static_cast<int>(std::ssize(cluster.ranks_on_node) - std::ranges::count(cluster.ranks_on_node, 0)),
+      .nodes = static_cast<int>(std::ranges::count_if(cluster.machine.ranks_on_node, std::identity{})),
       .flow_network = job.network == network::Mode::flow};
   add_notes(job, run);
   run.profile.add_to(result);

@@ -40,7 +40,7 @@ class Scaled final : public Model {
 
   Time divide(int rank, const Burst& burst, std::vector<Stream>& streams) override {
     const Traffic& traffic = *burst.traffic;
-    const int cores = std::clamp(static_cast<int>(std::lround(burst.threads)), 1, machine_->cores_per_rank(rank));
+    const int cores = burst.busy_cores(machine_->cores_per_rank(rank));
     const int sharers = ranks_on_core_[core_of(machine_->ranks[rank])];
     const auto [own_cache, all_cache] = caches_of(rank, cores, sharers);
     const double time = burst.host_picoseconds * slowdowns_[rank];

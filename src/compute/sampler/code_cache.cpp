@@ -1,10 +1,6 @@
 #include "compute/sampler/code_cache.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-
-#include <string_view>
-
+#include "compute/own_code.hpp"
 #include "compute/sampler/assembler.hpp"
 
 namespace mpiemu::compute::sampler {
@@ -44,8 +40,7 @@ std::optional<Block> CodeCache::translate_block(Address start) {
   if (_dl_find_object(reinterpret_cast<void*>(start), &module) != 0) return std::nullopt;
   Room* const room = room_near(start, reinterpret_cast<Address>(module.dlfo_map_end));
   if (room == nullptr) return std::nullopt;
-  const bool is_ours = std::string_view(module.dlfo_link_map->l_name).find("/libmpiemu") != std::string_view::npos;
-  return translate(start, *room, {how_.slots, how_.records && !is_ours, how_.end});
+  return translate(start, *room, {how_.slots, how_.records && !is_ours(module), how_.end});
 }
 
 Room* CodeCache::room_near(Address first, Address last) {
