@@ -19,6 +19,8 @@ constexpr double refreshing_share = 0.03;
 
 constexpr int enough_visits = 2;
 constexpr int enough_trials = 16;
+// From one call. Warming takes time, and leaves the other ranks' data colder than it would be.
+constexpr unsigned most_trials = 64;
 constexpr double steady_footprint = 1.02;
 
 // A glimpse costs about as much as the shortest burst that gets one. After the first, there is one in this much
@@ -65,7 +67,10 @@ Attention Sampling::decide(int rank, Site turn) {
     followed_ = rank;
     cost_of_followed_ = 0;
     computed_when_followed_ = computed_;
-    for (auto& each : turns_) each.second.is_followed = false;
+    for (auto& each : turns_) {
+      each.second.is_followed = false;
+      each.second.trials = 0;
+    }
   }
   Attention attention = rank == followed_ ? follow(turns, is_new) : Attention{};
   if (attention.any() || turns == nullptr || tries_caches(rank)) return attention;
@@ -86,8 +91,9 @@ Attention Sampling::follow(Turns* turns, bool is_new) {
     visits_.clear();
     is_trying_ = !is_active_ && ranks_ > 1;
   }
+  is_trial_ = is_trying_ && turns != nullptr && turns->is_followed && turns->trials < most_trials;
   // In an order that no period of the program's can match.
-  const bool is_warm = is_trying_ && turns != nullptr && turns->is_followed && std::popcount(turns->trials++) % 2 == 0;
+  const bool is_warm = is_trial_ && std::popcount(turns->trials++) % 2 == 0;
   return {.memory = is_active_, .is_new = is_new, .warm = is_warm};
 }
 
@@ -155,7 +161,7 @@ void Sampling::tried(const Kinds::Kind* kind) {
 
 void Sampling::spent(int rank, double picoseconds) {
   cost_ += picoseconds;
-  if (rank == followed_ && (is_active_ || is_trying_)) cost_of_followed_ += picoseconds;
+  if (rank == followed_ && (is_active_ || is_trial_)) cost_of_followed_ += picoseconds;
 }
 
 }  // namespace mpiemu::compute

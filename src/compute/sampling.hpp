@@ -30,7 +30,7 @@ class Sampling {
   // Gives a long burst its opening, if this rank has always shown the same, and otherwise notes the one that it has.
   void recall_opening(int rank, Site turn, Burst& burst);
 
-  bool tries_caches(int rank) const { return rank == followed_ && is_trying_; }
+  bool tries_caches(int rank) const { return rank == followed_ && is_trial_; }
   // A lone rank's threads contend too, and it has no other rank to be sampled in its place.
   void expect_threads() { is_eager_ = ranks_ == 1; }
   // Whether a sample of that turn's bursts may be about to come.
@@ -82,6 +82,7 @@ class Sampling {
   bool is_active_ = false;  // all its turns are sampled
   bool is_done_ = false;    // with that
   bool is_trying_ = false;
+  bool is_trial_ = false;  // its present turn
   std::map<const Kinds::Kind*, Visits> visits_;
 
   double computed_ = 0;
