@@ -31,6 +31,12 @@ struct Burst {
   int busy_cores(int of_rank) const { return std::clamp(static_cast<int>(std::lround(threads)), 1, of_rank); }
 };
 
+// Where a burst comes among its rank's between the same two calls.
+struct Beat {
+  int number = 0;
+  int period = 0;  // after which they repeat, if they do
+};
+
 // The calls at its two ends.
 inline Site way_of(const Burst& burst) { return burst.from * 0x9E3779B1 + burst.to; }
 

@@ -71,12 +71,15 @@ void Bursts::measure(Rank& rank, Burst& burst) {
 
   if (sampling_.tries_caches(rank.number) && burst.host_picoseconds >= long_burst_picoseconds / 4) {
     try_caches(rank, burst);
+    // It has its place in the rank's rhythm.
+    if (details_.is_warm && burst.host_picoseconds >= long_burst_picoseconds) jitter_.filter(rank.number, burst, false);
     if (details_.is_warm) return;
   }
   burst.host_picoseconds = interruptions_.filter(burst, rank.allowance, details_);
   if (burst.host_picoseconds < long_burst_picoseconds) return;
+  const Beat beat = jitter_.beat(rank.number, burst);
   undo_slowdowns(rank, burst, slowdown);
-  if (slowdown == 1) kinds_.add_time(rank.number, burst, details_.first_share);
+  if (slowdown == 1) kinds_.add_time(rank.number, burst, beat, details_.first_share);
   // A rank's first turn cannot be sampled.
   if (rank.turn != start_site) sampling_.ran(rank.number, rank.turn, burst);
 }
@@ -119,11 +122,9 @@ void Bursts::learn_from_sample(const Rank& rank, Burst& burst, double slowdown) 
 
   const Kinds::Kind* kind = nullptr;
   if (burst.host_picoseconds >= long_burst_picoseconds) {
-    jitter_.filter(rank.number, burst, false);
-    constexpr double mostly_seen = 0.1;
     if (!phases_.empty())
-      kind = &kinds_.add_sample(rank.number, burst, phases_, details_.unseen_share > mostly_seen, details_.first_share,
-                                host_);
+      kind = &kinds_.add_sample(rank.number, burst, jitter_.beat(rank.number, burst), phases_, details_, host_);
+    jitter_.filter(rank.number, burst, false);
   } else {
     burst.host_picoseconds = std::min(burst.host_picoseconds, interruptions_.usual(burst).value_or(estimate));
   }

@@ -19,6 +19,7 @@ class Bursts {
     Site site = start_site;  // of its latest call
     Site turn = start_site;  // the call from which it last went on
     int clock_reads = 0;     // since another call
+    Site calls = 0;          // its last two other calls, in 16 bits each
     Interruptions::Allowance allowance;
   };
 
@@ -55,6 +56,7 @@ class Bursts {
       site = clock_site(rank, site);
     } else {
       rank.clock_reads = 0;
+      rank.calls = rank.calls << 16 | (site & 0xFFFF);
     }
     Burst burst{host_picoseconds, call_site, std::exchange(rank.site, site), site};
     if (has_details_ || keeps_each_ || host_picoseconds >= long_burst_picoseconds || unwatched_ > most_unwatched)
@@ -93,13 +95,12 @@ class Bursts {
     return (function == nullptr ? 0 : static_cast<Site>(function->id) + 1) << 12 | (call_site & 0xFFF);
   }
 
-  // A program's timers all read the clock from one place, so they are told apart by their order after another call.
+  // A program's timers all read the clock from one place, so they are told apart by their order after two other calls.
   // So are calls to a GPU.
   static Site clock_site(Rank& rank, Site own) {
     constexpr int most_told_apart = 16;
     if (rank.clock_reads == most_told_apart) return own;
-    ++rank.clock_reads;
-    return rank.site * 0x2545F491 + own + 1;
+    return (rank.clock_reads++ == 0 ? rank.calls : rank.site) * 0x2545F491 + own + 1;
   }
 
   // Files of version 1 have none.

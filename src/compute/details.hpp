@@ -21,6 +21,7 @@ struct Details {
   float opening = -1;  // see Burst
   float sampling_cost = 0;
   float unseen_share = 0;
+  float blocks = 0;  // of code that it ran
   Bytes footprint = 0;
 };
 

@@ -12,8 +12,13 @@ constexpr double other_way = 0.26;
 // Times within this factor of a sample's may be those of the same work.
 constexpr double same_kind = 1.3;
 
+// A sample's time may have been taken from other work that is so many times longer or shorter.
+constexpr double most_mistaken = 3;
+
 // Footprints that a core's own cache, the shared one and only memory hold.
 constexpr std::array<double, 3> levels = {128 << 10, 8 << 20, 128 << 20};
+
+bool are_within(double factor, double a, double b) { return a < factor * b && b < factor * a; }
 
 double time_of_all_threads(const Burst& burst) { return burst.host_picoseconds * burst.threads; }
 
@@ -34,9 +39,7 @@ double time_to_move(const Phase& phase, HostSpeed& host) {
 
 }  // namespace
 
-bool Kinds::Kind::has_drifted() const {
-  return std::abs(std::log(traffic.host_picoseconds / sampled_time)) > std::log(same_kind);
-}
+bool Kinds::Kind::has_drifted() const { return !are_within(same_kind, traffic.host_picoseconds, sampled_time); }
 
 // A loop in registers or the first cache has next to no lines, and a stream has one or more for each block.
 bool Kinds::open_alike(float a, float b) {
@@ -44,18 +47,50 @@ bool Kinds::open_alike(float a, float b) {
   return a < 0 || b < 0 || std::max(a, b) + next_to_none < 2 * (std::min(a, b) + next_to_none);
 }
 
-void Kinds::add_time(int rank, const Burst& burst, double first_share) {
+void Kinds::add_time(int rank, const Burst& burst, Beat beat, double first_share) {
   AtCall& call = calls_[burst.to];
   call.first_shares[call.count % call.times.size()] = static_cast<float>(first_share);
   call.openings[call.count % call.times.size()] = burst.opening;
   call.times[call.count++ % call.times.size()] = static_cast<float>(time_of_all_threads(burst));
-  const auto [own, is_close] = find(burst);
-  const bool is_own = is_close && own->rank == rank;
-  if (is_own) keep_latest(own->own_times, time_of_all_threads(burst), 5);
+  if (Kind* const own = repeated_by(rank, burst, beat)) {
+    if (beat.period > 0 && own->own_times.empty() &&
+        !are_within(same_kind, own->sampled_time, time_of_all_threads(burst))) {
+      own->sampled_time = time_of_all_threads(burst);
+      work_out_traffic(*own);
+    }
+    keep_latest(own->own_times, time_of_all_threads(burst), 5);
+  }
   // Often at first, and then now and then.
   if (call.count <= call.times.size() || call.count % call.times.size() == 0) {
     for (Kind* const kind : call.kinds) work_out_traffic(*kind);
   }
+}
+
+// Where a rank's bursts come in a cycle, their place in it says more than a sample's time does.
+Kinds::Kind* Kinds::repeated_by(int rank, const Burst& burst, Beat beat) const {
+  if (beat.period <= 1) {
+    const auto [kind, is_close] = find(burst);
+    // Short bursts have no known rhythm.
+    return (beat.period == 1 || beat.number == 0) && is_close && kind->rank == rank ? kind : nullptr;
+  }
+  for (Kind* const kind : calls_.at(burst.to).kinds) {
+    if (kind->rank == rank && kind->from == burst.from && (beat.number - kind->beat) % beat.period == 0 &&
+        are_within(most_mistaken, kind->sampled_time, time_of_all_threads(burst)))
+      return kind;
+  }
+  return nullptr;
+}
+
+Kinds::Kind* Kinds::with_same_work(const Burst& burst, double blocks) const {
+  const auto call = calls_.find(burst.to);
+  if (call == calls_.end()) return nullptr;
+  for (Kind* const kind : call->second.kinds) {
+    if (kind->from == burst.from && open_alike(kind->opening, burst.opening) &&
+        are_within(same_kind, kind->blocks, blocks) &&
+        are_within(most_mistaken, kind->sampled_time, time_of_all_threads(burst)))
+      return kind;
+  }
+  return nullptr;
 }
 
 std::vector<double> Kinds::times_like(const Burst& burst, double tolerance) const {
@@ -65,8 +100,7 @@ std::vector<double> Kinds::times_like(const Burst& burst, double tolerance) cons
   std::vector<double> alike;
   for (std::size_t at = 0; at < call->second.times.size(); ++at) {
     const double time = call->second.times[at];
-    if (time < own * tolerance && own < time * tolerance && open_alike(call->second.openings[at], burst.opening))
-      alike.push_back(time);
+    if (are_within(tolerance, time, own) && open_alike(call->second.openings[at], burst.opening)) alike.push_back(time);
   }
   return alike;
 }
@@ -133,21 +167,27 @@ const Kinds::Kind* Kinds::add_trial(const Burst& burst, double usual, bool is_wa
   return kind;
 }
 
-const Kinds::Kind& Kinds::add_sample(int rank, const Burst& burst, std::span<const Phase> phases, bool is_tentative,
-                                     double first_share, HostSpeed& host) {
+const Kinds::Kind& Kinds::add_sample(int rank, const Burst& burst, Beat beat, std::span<const Phase> phases,
+                                     const Details& details, HostSpeed& host) {
+  constexpr double mostly_seen = 0.1;
+  const bool is_tentative = details.unseen_share > mostly_seen;
   double sampled = 0;
   for (const Phase& phase : phases) sampled += phase.host_picoseconds;
 
-  const Match known = find(burst);
-  if (!known.is_close || known.kind->from != burst.from)
-    add({.from = burst.from, .to = burst.to, .warm_share = known.is_close ? known.kind->warm_share : 1});
-  Kind& kind = known.is_close && known.kind->from == burst.from ? *known.kind : kinds_.back();
+  Kind* const known = with_same_work(burst, details.blocks);
+  if (known == nullptr) {
+    const auto [nearest, is_close] = find(burst);
+    add({.from = burst.from, .to = burst.to, .warm_share = is_close ? nearest->warm_share : 1});
+  }
+  Kind& kind = known != nullptr ? *known : kinds_.back();
   if (is_tentative && !kind.is_tentative) return kind;
 
   const double weight = kind.is_tentative ? 1 : 0.5;
   kind.is_tentative = is_tentative;
-  kind.first_share = first_share;
+  kind.first_share = details.first_share;
   kind.rank = rank;
+  kind.beat = beat.number;
+  kind.blocks = details.blocks;
   kind.opening = burst.opening;
   kind.own_times.clear();
   kind.sampled_time += weight * (time_of_all_threads(burst) - kind.sampled_time);

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "compute/burst.hpp"
+#include "compute/details.hpp"
 #include "compute/host_speed.hpp"
 #include "compute/traffic.hpp"
 
@@ -33,6 +34,8 @@ class Kinds {
     std::array<double, 3> times_per_byte{};  // the host's own cache, shared cache and memory
     double warm_share = 1;
     int rank = -1;                              // that was sampled
+    int beat = 0;                               // and when
+    double blocks = 0;                          // of code that it ran
     std::vector<double> own_times;              // its latest since
     std::array<std::vector<double>, 2> trials;  // one rank's times with cold caches, and with warm ones
     Traffic traffic;
@@ -42,15 +45,15 @@ class Kinds {
   };
 
   // Of a burst that ran in the program's own code.
-  void add_time(int rank, const Burst& burst, double first_share);
+  void add_time(int rank, const Burst& burst, Beat beat, double first_share);
   // What such bursts have lately taken at that call, if any was like it.
   std::optional<double> usual_time(const Burst& burst, double tolerance) const;
 
   // The same, but only if most of those that are anywhere near it agree closely.
   std::optional<double> agreed_time(const Burst& burst) const;
 
-  const Kind& add_sample(int rank, const Burst& burst, std::span<const Phase> phases, bool is_tentative,
-                         double first_share, HostSpeed& host);
+  const Kind& add_sample(int rank, const Burst& burst, Beat beat, std::span<const Phase> phases, const Details& details,
+                         HostSpeed& host);
   // A burst of the sampled rank, which usually takes `usual` there. Returns its kind, if it has one.
   const Kind* add_trial(const Burst& burst, double usual, bool is_warm);
   void add(Kind kind);
@@ -76,6 +79,8 @@ class Kinds {
   };
 
   std::vector<double> times_like(const Burst& burst, double tolerance) const;
+  Kind* repeated_by(int rank, const Burst& burst, Beat beat) const;
+  Kind* with_same_work(const Burst& burst, double blocks) const;
   void work_out_traffic(Kind& kind) const;
 
   std::deque<Kind> kinds_;

@@ -41,6 +41,7 @@ Meter::Reading Meter::read(int cores) {
     details.opening = reading.sample.opening;
     details.sampling_cost += static_cast<float>(std::max(spent - reading.host_picoseconds, 0.0));
     details.unseen_share = static_cast<float>(reading.sample.unseen_share);
+    details.blocks = static_cast<float>(reading.sample.blocks);
     details.footprint = reading.sample.footprint;
   }
 

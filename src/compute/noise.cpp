@@ -142,6 +142,11 @@ std::optional<double> Jitter::expected(int rank, const Burst& burst) const {
   return lower_median(history->second.repetitions(period));
 }
 
+Beat Jitter::beat(int rank, const Burst& burst) const {
+  const auto history = histories_.find(key_of(rank, burst));
+  return history == histories_.end() ? Beat{} : Beat{history->second.count, rhythms_.at(key_of(-1, burst)).period};
+}
+
 double Jitter::filter(int rank, const Burst& burst, bool is_measured) {
   const double time = burst.host_picoseconds;
   if (time < shortest_with_jitter && !histories_.contains(key_of(rank, burst))) return time;

@@ -109,6 +109,8 @@ class Jitter {
  public:
   // Nothing unless the rank's earlier bursts there foretell it.
   std::optional<double> expected(int rank, const Burst& burst) const;
+  // Of a burst that has yet to be filtered.
+  Beat beat(int rank, const Burst& burst) const;
   // Only a time that is as it was measured tells how steady the site is.
   double filter(int rank, const Burst& burst, bool is_measured);
 

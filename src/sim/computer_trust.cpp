@@ -12,9 +12,11 @@ std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); 
 
 }  // namespace
 
-bool Computer::shares_memory() const {
-  return cluster_->platform().node.memory_bandwidth.limited() &&
-         (bursts_->account().has_threads || std::ranges::max(cluster_->machine.ranks_on_node) > 1);
+bool Computer::needs_traffic() const {
+  const platform::Node& node = cluster_->platform().node;
+  return node.core_memory_bandwidth.limited() ||
+         (node.memory_bandwidth.limited() &&
+          (bursts_->account().has_threads || std::ranges::max(cluster_->machine.ranks_on_node) > 1));
 }
 
 // What they cost the host is known to about a tenth.
@@ -66,11 +68,11 @@ void Computer::add_notes(observe::Result& result) const {
         fmt::format("a mean rank waited {} for this computer's disks or other programs, which is not modelled",
                     platform::format_time(blocked)));
   }
-  if (const double unknown = 1 - account.with_traffic / computed; shares_memory() &&
+  if (const double unknown = 1 - account.with_traffic / computed; needs_traffic() &&
                                                                   unknown * share_of_run > worth_saying / 2 &&
                                                                   unknown > worth_saying && unknown * computed > 20e9) {
     result.notes.push_back(
-        fmt::format("{} of the compute did not share the memory's bandwidth, since {}", percent(unknown),
+        fmt::format("{} of the compute takes no account of the memory's bandwidth, since {}", percent(unknown),
                     !compute::has_sampler ? "its traffic can be sampled only on x86-64"
                     : !may_sample()       ? "its traffic is not sampled under a wrapper or with --no-sampling"
                     : source_ == port::BurstSource::saved

@@ -48,6 +48,10 @@ TEST_F(Memory, BurstsThatLookAlikeFromOutsideAreToldApart) {
     EXPECT_NEAR(rate(8, kernel + " 24000000 12"), 0.2, 0.06) << kernel;
 }
 
+TEST_F(Memory, BurstsOfTwoLengthsBetweenTheSameCallsEachKeepTheirOwn) {
+  EXPECT_NEAR(rate(4, "long_and_short 48000000 24", "--set node.l3_cache=0"), 0.2, 0.03);
+}
+
 TEST_F(Memory, ALoopThatTheSamplerSlowsKeepsItsTraffic) { EXPECT_NEAR(rate(4, "transpose 26000000 8"), 0.2, 0.06); }
 
 TEST_F(Memory, EachDomainHasItsShare) {

@@ -59,6 +59,16 @@ static double alternating(void) {
   return sweeps++ % 2 == 1 ? triad() : other_work();
 }
 
+/* A whole triad and under half of one by turns, between the same calls. */
+static double long_and_short(void) {
+  static int sweeps = 0;
+  const long whole = n;
+  if (sweeps++ % 2 == 1) n = n * 9 / 20;
+  const double bytes = triad();
+  n = whole;
+  return bytes;
+}
+
 /* Its reads each fetch a line for eight rows, as long as the cache holds a column. */
 static double transpose(void) {
   enum { side = 1024 };
@@ -79,6 +89,7 @@ int main(int argc, char** argv) {
                  {"registers", registers},
                  {"odd_ranks", odd_ranks},
                  {"alternating", alternating},
+                 {"long_and_short", long_and_short},
                  {"transpose", transpose}};
   double (*sweep)(void) = NULL;
   for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++) {

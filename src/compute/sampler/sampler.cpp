@@ -164,6 +164,7 @@ class SlicingSampler final : public Sampler, Supervisor {
   void add_phases(Sample& sample) {
     sample.footprint = reuse_->footprint();
     const double whole = sample.host_picoseconds / sampled_time_;
+    sample.blocks = whole * static_cast<double>(blocks_);
     double unseen = 0, all = 0;
     phases_.clear();
     for (int intensity = 0; intensity < Phase::most; ++intensity) {

@@ -34,6 +34,7 @@ class Sampler {
     double host_picoseconds = 0;
     float opening = -1;  // cache lines for each block of code, at first
     std::span<const Phase> phases;
+    double blocks = 0;        // of code that ran
     Bytes footprint = 0;      // all that the rank has been seen to touch
     double unseen_share = 0;  // of the traffic: data met for the first time, whose distance is taken for the footprint
     std::span<const Access> accesses;
