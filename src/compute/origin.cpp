@@ -41,8 +41,15 @@ std::string value_of(const std::string& fact, const Circumstances& run) {
 }
 
 bool belongs_to_the_system(std::string_view path) {
-  constexpr auto folders = std::to_array<std::string_view>({"/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/lib/"});
+  constexpr auto folders =
+      std::to_array<std::string_view>({"/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/lib/", "/lib64/"});
   return std::ranges::any_of(folders, [&](std::string_view folder) { return path.starts_with(folder); });
+}
+
+// Saved times outlive the version that measured them.
+bool is_our_library(const fs::path& path) {
+  std::error_code missing;
+  return fs::canonical(path, missing).filename().string().starts_with("libmpiemu");
 }
 
 bool belongs_to_the_launcher(std::string_view variable) {
@@ -69,7 +76,7 @@ Origin origin_of(const Circumstances& run, const Inputs& inputs, fs::file_time_t
     std::error_code error;
     const bool was_missed = inputs.files.contains(file) && !fs::exists(file, error);
     const bool was_read = fs::is_regular_file(file, error) && fs::last_write_time(file, error) < start;
-    if (belongs_to_the_system(file) || !(was_missed || was_read)) continue;
+    if (belongs_to_the_system(file) || is_our_library(file) || !(was_missed || was_read)) continue;
     // So that the folder may move.
     const fs::path path = fs::path(file).lexically_normal(), inside = path.lexically_relative(run.directory);
     origin[std::string(file_fact) + (*inside.begin() == ".." ? path : inside).string()];

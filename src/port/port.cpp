@@ -1,9 +1,11 @@
 #include "port/port.hpp"
 
 #include <fmt/core.h>
+#include <link.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 
 #include "compute/loop_state.hpp"
@@ -184,6 +186,11 @@ void Port::fail(int status, std::string_view message) {
 void Port::end(int status) {
   if (is_waiting_) return;  // its host finds it gone
   enter(FunctionId::none, nullptr);
+  const auto list_library = [](dl_phdr_info* module, std::size_t /*size*/, void* port) {
+    if (std::strchr(module->dlpi_name, '/') != nullptr) static_cast<Port*>(port)->used_file(module->dlpi_name);
+    return 0;
+  };
+  if (identity_.lists_inputs && identity_.rank == 0) dl_iterate_phdr(list_library, this);
   post(End{status});
   if (attends_) attend({});
   link_->hand_over_last(batch_.records());

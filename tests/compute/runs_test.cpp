@@ -239,6 +239,19 @@ TEST_F(Computing, SavedComputeKnowsFortransInputAndAFileThatWasMissing) {
   EXPECT_THAT(complaint_of(run + "-np 1 --compute plain" + working + "work"), HasSubstr("the file work.txt"));
 }
 
+TEST_F(Computing, SavedComputeKnowsTheProgramsOwnLibraries) {
+  folder.write("work.c", "int work(void) { return STEPS; }\n");
+  folder.write(
+      "main.c",
+      "#include <mpi.h>\nint work(void);\nint main(void) { MPI_Init(0, 0); work(); return MPI_Finalize(); }\n");
+  const std::string build = there + "mpicc -shared -fPIC work.c -o libwork.so -DSTEPS=";
+  output_of(build + "1 && mpicc main.c ./libwork.so -o main && touch -d yesterday libwork.so");
+  figures("-np 2 --save-compute times ./main");
+  EXPECT_THAT(output_of(there + "cat times"), testing::Not(HasSubstr("libmpi")));
+  output_of(build + "2");
+  EXPECT_THAT(complaint_of(run + "-np 2 --compute times ./main"), HasSubstr("the file libwork.so"));
+}
+
 TEST_F(Computing, ReusedComputeKeepsTheWorkBetweenPolls) {
   const std::string sweep = there + "mpiemu sweep -np 2 --ppn 1 --json - --vary network.bandwidth=";
   for (const std::string order : {"1Gbps,400Gbps", "400Gbps,1Gbps"}) {
