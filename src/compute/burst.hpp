@@ -27,6 +27,7 @@ struct Burst {
   const Traffic* traffic = nullptr;  // of bursts like this one, once one has been sampled
   float warm_share = 1;              // of its time, what it would take had no other rank used the caches
   float traffic_factor = 1;          // how many times that this one moves
+  bool is_guessed = false;           // that is a mean of unlike bursts, or of far longer or shorter ones
 
   int busy_cores(int of_rank) const { return std::clamp(static_cast<int>(std::lround(threads)), 1, of_rank); }
 };

@@ -10,12 +10,14 @@ namespace {
 // on what little the cache holds for it may lose that to the sampler, and seem slower still.
 double tolerance_of_estimate(double time) { return time > 1e9 ? 1.4 : time > 200e6 ? 2 : 5; }
 constexpr double most_overestimate = 3;
+constexpr double usual_overestimate = 1.1;  // counting takes a little time too
+constexpr double nearly = 1.25;
 
 constexpr double short_burst = 100e6;
 
 // Bursts within this of the usual time for their kind differ by noise, and move the same bytes.
 // That grows with the host's noise.
-constexpr double same_work = 0.15;
+constexpr double same_work = 0.08;
 constexpr double most_same_work = 0.45;
 
 }  // namespace
@@ -104,26 +106,48 @@ void Bursts::undo_slowdowns(const Rank& rank, Burst& burst, double slowdown) {
   // The rank's history has the time without this, so that a change which lasts is soon believed.
   if (const auto expected = !is_undisturbed || host_.slowed_share() == 0 ? std::nullopt
                             : own                                        ? own
-                                                                         : kinds_.agreed_time(burst))
+                                                                         : kinds_.agreed_time(burst, 2, 5))
     burst.host_picoseconds = slowdowns_.undo_unseen(burst.host_picoseconds, *expected, host_);
 }
 
 // The time of an earlier burst or another rank's is better than the estimate, if that shows it to be the same work.
-void Bursts::learn_from_sample(const Rank& rank, Burst& burst, double slowdown) {
+Bursts::Timing Bursts::time_of_sample(const Rank& rank, const Burst& burst, Beat beat, double slowdown) {
   const double estimate = burst.host_picoseconds, tolerance = tolerance_of_estimate(estimate) * slowdown;
   const auto is_possible = [=](std::optional<double> time) {
     return time && *time < estimate * tolerance && estimate < *time * std::max(tolerance, most_overestimate);
   };
-  std::optional<double> time = jitter_.expected(rank.number, burst);
-  if (!is_possible(time)) time = kinds_.usual_time(burst, tolerance);
-  if (const auto farther = time ? time : kinds_.usual_time(burst, most_overestimate); is_possible(farther))
-    time = farther;
-  burst.host_picoseconds = time.value_or(estimate);
+  std::optional<double> own = jitter_.expected(rank.number, burst);
+  // In a row of samples, their counts tell how the work changes.
+  if (const Sample& last = last_samples_[way_of(burst)];
+      own && beat.period <= 1 && last.rank == rank.number && last.beat + 1 == beat.number)
+    own = last.picoseconds_per_block * details_.blocks;
+  if (beat.period > 0 && is_possible(own)) return {*own, /*is_known=*/true, /*is_by_rhythm=*/true};
+
+  Burst unbiased = burst;
+  unbiased.host_picoseconds /= usual_overestimate;
+  if (const auto near = kinds_.agreed_time(unbiased, nearly, 1)) return {*near, true};
+  // A rank whose bursts here vary shows that another's time may be that of other work.
+  constexpr int enough_to_vary = 4;
+  if (beat.number >= enough_to_vary) return {unbiased.host_picoseconds};
+  for (const auto time :
+       {own, kinds_.agreed_time(burst, tolerance, 1), kinds_.agreed_time(burst, most_overestimate, 1)}) {
+    if (is_possible(time)) return {*time, true};
+  }
+  return {estimate};
+}
+
+void Bursts::learn_from_sample(const Rank& rank, Burst& burst, double slowdown) {
+  const double estimate = burst.host_picoseconds;
+  const Beat beat = jitter_.beat(rank.number, burst);
+  const Timing timing = time_of_sample(rank, burst, beat, slowdown);
+  burst.host_picoseconds = timing.picoseconds;
+  last_samples_[way_of(burst)] = {timing.is_known ? rank.number : -1, beat.number,
+                                  timing.picoseconds / std::max(details_.blocks, 1.0F)};
 
   const Kinds::Kind* kind = nullptr;
   if (burst.host_picoseconds >= long_burst_picoseconds) {
     if (!phases_.empty())
-      kind = &kinds_.add_sample(rank.number, burst, jitter_.beat(rank.number, burst), phases_, details_, host_);
+      kind = &kinds_.add_sample(rank.number, burst, timing.is_by_rhythm, beat, phases_, details_, host_);
     jitter_.filter(rank.number, burst, false);
   } else {
     burst.host_picoseconds = std::min(burst.host_picoseconds, interruptions_.usual(burst).value_or(estimate));
@@ -159,6 +183,7 @@ bool Bursts::find_traffic(const Rank& rank, Burst& burst) const {
       match.kind->first_share * burst.threads > least_part) {
     burst.warm_share = match.is_close ? static_cast<float>(match.kind->warm_share) : 1;
     burst.traffic = &match.kind->traffic;
+    burst.is_guessed = match.is_rough || match.kind->is_mixed;
     const double size = on_host.host_picoseconds * burst.threads / burst.traffic->host_picoseconds;
     burst.traffic_factor = static_cast<float>(
         std::abs(std::log(size)) < std::min(same_work + 4 * uncertainty(), most_same_work) ? 1 : size);
@@ -184,7 +209,6 @@ double Bursts::uncertainty() const {
 
 std::string Bursts::text(Origin origin) {
   saved_->heading = {std::move(origin), host_core_rate(), uncertainty(), {kinds_.all().begin(), kinds_.all().end()}};
-  for (Kinds::Kind& kind : saved_->heading.kinds) kind.sampled_time = kind.traffic.host_picoseconds;
   return saved_->text();
 }
 

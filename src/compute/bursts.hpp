@@ -27,6 +27,7 @@ class Bursts {
   struct Account {
     double computed = 0;
     double with_traffic = 0;
+    double guessed = 0;  // of that
     double for_page_faults = 0;
     double lost = 0;
     double blocked = 0;
@@ -74,7 +75,10 @@ class Bursts {
 
   // Gives a long burst its traffic, if that is known by now. Returns whether it may be known better soon.
   bool find_traffic(const Rank& rank, Burst& burst) const;
-  void count_with_traffic(double picoseconds) { account_.with_traffic += picoseconds / scale_; }
+  void count_with_traffic(const Burst& burst) {
+    account_.with_traffic += burst.host_picoseconds / scale_;
+    if (burst.is_guessed) account_.guessed += burst.host_picoseconds / scale_;
+  }
 
   void expect_threads() { sampling_.expect_threads(); }
   // Once the run is over.
@@ -89,6 +93,17 @@ class Bursts {
 
  private:
   static constexpr double most_unwatched = 1e9;
+
+  struct Timing {
+    double picoseconds;
+    bool is_known = false;  // from bursts that ran in their own code
+    bool is_by_rhythm = false;
+  };
+  struct Sample {
+    int rank = -1;
+    int beat = 0;
+    double picoseconds_per_block = 0;
+  };
 
   // Modules lie at other addresses in each process, but at the same places in their pages.
   static Site site_of(const ApiFunction* function, Address call_site) {
@@ -110,6 +125,7 @@ class Bursts {
   void measure(Rank& rank, Burst& burst);
   void try_caches(const Rank& rank, Burst& burst);
   void undo_slowdowns(const Rank& rank, Burst& burst, double slowdown);
+  Timing time_of_sample(const Rank& rank, const Burst& burst, Beat beat, double slowdown);
   void learn_from_sample(const Rank& rank, Burst& burst, double slowdown);
   void reuse(const Rank& rank, const ApiFunction* function, Burst& burst);
 
@@ -120,7 +136,8 @@ class Bursts {
   std::optional<SavedBursts> saved_;
   bool keeps_each_;  // they are saved or reused
   bool has_details_ = false;
-  double unwatched_ = 0;  // short bursts since the host's speed was last thought of
+  double unwatched_ = 0;                           // short bursts since the host's speed was last thought of
+  std::unordered_map<Site, Sample> last_samples_;  // by way
   Details details_;
   std::vector<Phase> phases_;
   Account account_;

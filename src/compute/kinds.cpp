@@ -12,6 +12,9 @@ constexpr double other_way = 0.26;
 // Times within this factor of a sample's may be those of the same work.
 constexpr double same_kind = 1.3;
 
+// Samples whose counts of blocks lie within this are.
+constexpr double same_count = 1.15;
+
 // A sample's time may have been taken from other work that is so many times longer or shorter.
 constexpr double most_mistaken = 3;
 
@@ -37,9 +40,17 @@ double time_to_move(const Phase& phase, HostSpeed& host) {
   return time;
 }
 
-}  // namespace
+// Whether a sample moves far more or less than those of its kind did.
+bool disagrees(const Kinds::Kind& kind, std::span<const Phase> phases) {
+  const double small_cache = 256 << 10;
+  double before = 0, now = 0;
+  for (const Kinds::Sampled& phase : kind.phases) before += phase.traffic.beyond(small_cache);
+  for (const Phase& phase : phases) now += phase.traffic.beyond(small_cache);
+  constexpr double trickle = 0.2e-3;  // bytes a picosecond
+  return !are_within(2, before, now) && std::abs(now - before) > std::max(small_cache, trickle * kind.sampled_time);
+}
 
-bool Kinds::Kind::has_drifted() const { return !are_within(same_kind, traffic.host_picoseconds, sampled_time); }
+}  // namespace
 
 // A loop in registers or the first cache has next to no lines, and a stream has one or more for each block.
 bool Kinds::open_alike(float a, float b) {
@@ -52,24 +63,36 @@ void Kinds::add_time(int rank, const Burst& burst, Beat beat, double first_share
   call.first_shares[call.count % call.times.size()] = static_cast<float>(first_share);
   call.openings[call.count % call.times.size()] = burst.opening;
   call.times[call.count++ % call.times.size()] = static_cast<float>(time_of_all_threads(burst));
-  if (Kind* const own = repeated_by(rank, burst, beat)) {
-    if (beat.period > 0 && own->own_times.empty() &&
-        !are_within(same_kind, own->sampled_time, time_of_all_threads(burst))) {
-      own->sampled_time = time_of_all_threads(burst);
-      work_out_traffic(*own);
-    }
-    keep_latest(own->own_times, time_of_all_threads(burst), 5);
-  }
+  if (Kind* const own = repeated_by(rank, burst, beat)) correct_time(*own, burst, beat);
   // Often at first, and then now and then.
-  if (call.count <= call.times.size() || call.count % call.times.size() == 0) {
-    for (Kind* const kind : call.kinds) work_out_traffic(*kind);
+  if (call.count > call.times.size() && call.count % call.times.size() != 0) return;
+  for (Kind* const kind : call.kinds) {
+    const Burst like{.host_picoseconds = kind->sampled_time, .to = kind->to, .opening = kind->opening};
+    if (const auto time =
+            kind->is_timed ? std::nullopt : agreed_time(like, kind->samples > 1 ? same_kind : std::exp(close), 3);
+        time && call.count < kind->seen_before + 3 * call.times.size())
+      kind->sampled_time = *time;
+    work_out_traffic(*kind);
   }
+}
+
+// Only the rank's next few repetitions count, since the work may grow.
+void Kinds::correct_time(Kind& kind, const Burst& burst, Beat beat) const {
+  const double time = time_of_all_threads(burst);
+  if (kind.own_times.size() == 5) return;
+  const bool was_mistaken =
+      kind.own_times.size() == 1 && beat.period > 0 && !are_within(same_kind, kind.sampled_time, time);
+  kind.own_times.push_back(time);
+  if (!was_mistaken && kind.own_times.size() < 3) return;
+  kind.sampled_time = was_mistaken ? time : median(kind.own_times);
+  kind.is_timed = true;
+  work_out_traffic(kind);
 }
 
 // Where a rank's bursts come in a cycle, their place in it says more than a sample's time does.
 Kinds::Kind* Kinds::repeated_by(int rank, const Burst& burst, Beat beat) const {
   if (beat.period <= 1) {
-    const auto [kind, is_close] = find(burst);
+    const auto [kind, is_close, is_rough] = find(burst);
     // Short bursts have no known rhythm.
     return (beat.period == 1 || beat.number == 0) && is_close && kind->rank == rank ? kind : nullptr;
   }
@@ -81,13 +104,13 @@ Kinds::Kind* Kinds::repeated_by(int rank, const Burst& burst, Beat beat) const {
   return nullptr;
 }
 
-Kinds::Kind* Kinds::with_same_work(const Burst& burst, double blocks) const {
+Kinds::Kind* Kinds::with_same_work(const Burst& burst, double blocks, double tolerance) const {
   const auto call = calls_.find(burst.to);
   if (call == calls_.end()) return nullptr;
   for (Kind* const kind : call->second.kinds) {
     if (kind->from == burst.from && open_alike(kind->opening, burst.opening) &&
-        are_within(same_kind, kind->blocks, blocks) &&
-        are_within(most_mistaken, kind->sampled_time, time_of_all_threads(burst)))
+        are_within(same_count, kind->blocks, blocks) &&
+        are_within(kind->is_timed ? tolerance : most_mistaken, kind->sampled_time, time_of_all_threads(burst)))
       return kind;
   }
   return nullptr;
@@ -110,11 +133,10 @@ std::optional<double> Kinds::usual_time(const Burst& burst, double tolerance) co
   return alike.empty() ? std::nullopt : std::optional(median(alike) / burst.threads);
 }
 
-std::optional<double> Kinds::agreed_time(const Burst& burst) const {
-  const std::vector<double> alike = times_like(burst, std::exp(close));
-  constexpr std::size_t enough = 5;
+std::optional<double> Kinds::agreed_time(const Burst& burst, double tolerance, std::size_t least) const {
+  const std::vector<double> alike = times_like(burst, tolerance);
   constexpr double closely = 1.1;
-  if (alike.size() < enough || quantile(alike, 0.75) > closely * quantile(alike, 0.25)) return std::nullopt;
+  if (alike.size() < least || quantile(alike, 0.75) > closely * quantile(alike, 0.25)) return std::nullopt;
   return median(alike) / burst.threads;
 }
 
@@ -128,8 +150,9 @@ Kinds::Match Kinds::find(const Burst& burst) const {
                          (open_alike(kind->opening, burst.opening) ? 0 : 2 * close);
     if (const double distance = apart + (kind->from == burst.from ? 0 : other_way); distance < least) {
       least = distance;
-      best = {kind, distance < close};
+      best = {kind, distance < close, best.is_rough};
     }
+    best.is_rough &= apart > std::log(same_kind);
   }
   return best;
 }
@@ -137,7 +160,7 @@ Kinds::Match Kinds::find(const Burst& burst) const {
 const Kinds::Kind* Kinds::add_trial(const Burst& burst, double usual, bool is_warm) {
   Burst as_usual = burst;
   as_usual.host_picoseconds = usual;
-  const auto [kind, is_close] = find(as_usual);
+  const auto [kind, is_close, is_rough] = find(as_usual);
   // Otherwise it was not the burst that was expected.
   constexpr double most_saved = 5;
   const double share_of_usual = burst.host_picoseconds / usual;
@@ -167,30 +190,40 @@ const Kinds::Kind* Kinds::add_trial(const Burst& burst, double usual, bool is_wa
   return kind;
 }
 
-const Kinds::Kind& Kinds::add_sample(int rank, const Burst& burst, Beat beat, std::span<const Phase> phases,
-                                     const Details& details, HostSpeed& host) {
+const Kinds::Kind& Kinds::add_sample(int rank, const Burst& burst, bool is_timed, Beat beat,
+                                     std::span<const Phase> phases, const Details& details, HostSpeed& host) {
   constexpr double mostly_seen = 0.1;
   const bool is_tentative = details.unseen_share > mostly_seen;
   double sampled = 0;
   for (const Phase& phase : phases) sampled += phase.host_picoseconds;
 
-  Kind* const known = with_same_work(burst, details.blocks);
+  Kind* const known = with_same_work(burst, details.blocks, is_timed ? same_kind : most_mistaken);
   if (known == nullptr) {
-    const auto [nearest, is_close] = find(burst);
+    const auto [nearest, is_close, is_rough] = find(burst);
     add({.from = burst.from, .to = burst.to, .warm_share = is_close ? nearest->warm_share : 1});
   }
   Kind& kind = known != nullptr ? *known : kinds_.back();
   if (is_tentative && !kind.is_tentative) return kind;
 
-  const double weight = kind.is_tentative ? 1 : 0.5;
+  kind.is_mixed |= !kind.is_tentative && disagrees(kind, phases);
+  kind.samples = kind.is_tentative ? 1 : std::min(kind.samples + 1, 32);
+  const double weight = 1.0 / kind.samples;
+  const double time = time_of_all_threads(burst);
+  if (is_timed) {
+    kind.sampled_time += (std::exchange(kind.is_timed, true) ? weight : 1) * (time - kind.sampled_time);
+  } else if (!kind.is_timed) {
+    keep_latest(kind.estimates, time, 7);
+    kind.sampled_time = quantile(kind.estimates, 0.4);
+  }
+  kind.seen_before = calls_[burst.to].count;
   kind.is_tentative = is_tentative;
+  kind.unseen_bin = ByDistance::bin_of(static_cast<double>(details.footprint));
   kind.first_share = details.first_share;
   kind.rank = rank;
   kind.beat = beat.number;
-  kind.blocks = details.blocks;
+  kind.blocks += weight * (details.blocks - kind.blocks);
   kind.opening = burst.opening;
-  kind.own_times.clear();
-  kind.sampled_time += weight * (time_of_all_threads(burst) - kind.sampled_time);
+  kind.own_times = {kind.sampled_time};
   for (Sampled& phase : kind.phases) {
     const Sampled before =
         std::exchange(phase, {phase.share * (1 - weight), phase.moving * (1 - weight), phase.plain * (1 - weight)});
@@ -202,6 +235,7 @@ const Kinds::Kind& Kinds::add_sample(int rank, const Burst& burst, Beat beat, st
     sum.moving += weight * time_to_move(phase, host);
     sum.plain += weight * phase.host_picoseconds / sampled * phase.plain_share;
     sum.traffic.add(phase.traffic, weight);
+    sum.unseen = phase.unseen;
     // Timing the host's memory takes a while, and only matters to a burst that has data.
     for (std::size_t level = 0; level < levels.size(); ++level) {
       if (phase.traffic.beyond(level == 0 ? 0 : levels[0]) > 0)
@@ -209,7 +243,23 @@ const Kinds::Kind& Kinds::add_sample(int rank, const Burst& burst, Beat beat, st
     }
   }
   work_out_traffic(kind);
+  extend_footprint(details.footprint);
   return kind;
+}
+
+// Data that one rank was not seen to use twice is taken to come round as late as any rank's can.
+void Kinds::extend_footprint(Bytes footprint) {
+  footprint_bin_ = std::max(footprint_bin_, ByDistance::bin_of(static_cast<double>(footprint)));
+  for (Kind& kind : kinds_) {
+    if (!kind.is_tentative || kind.unseen_bin == footprint_bin_) continue;
+    for (Sampled& phase : kind.phases) {
+      float& before = phase.traffic.bytes[kind.unseen_bin];
+      before = std::max(before - phase.unseen, 0.0F);
+      phase.traffic.bytes[footprint_bin_] += phase.unseen;
+    }
+    kind.unseen_bin = footprint_bin_;
+    work_out_traffic(kind);
+  }
 }
 
 void Kinds::add(Kind kind) {
@@ -218,14 +268,9 @@ void Kinds::add(Kind kind) {
   work_out_traffic(added);
 }
 
-// A sample's time is an estimate, so the times of the bursts that ran by themselves are better, and the same rank's
-// best.
 void Kinds::work_out_traffic(Kind& kind) const {
   Traffic& traffic = kind.traffic;
-  const Burst like{.host_picoseconds = kind.sampled_time, .to = kind.to, .opening = kind.opening};
-  const double of_others =
-      usual_time(like, same_kind).value_or(usual_time(like, std::exp(close)).value_or(kind.sampled_time));
-  traffic.host_picoseconds = kind.own_times.size() >= 3 ? median(kind.own_times) : of_others;
+  traffic.host_picoseconds = kind.sampled_time;
   const double time = traffic.host_picoseconds * kind.warm_share;
   // The other threads are taken to do as the first does.
   const AtCall& call = calls_.at(kind.to);

@@ -21,6 +21,7 @@ class Kinds {
     double moving = 0;  // the host's picoseconds for the data
     double plain = 0;   // its share, times its plain share
     ByDistance traffic{};
+    float unseen = 0;
   };
   struct Kind {
     Site from = 0;
@@ -28,20 +29,23 @@ class Kinds {
     float opening = Burst::unknown_opening;
     double sampled_time = 0;  // of all its threads together
     double first_share = 1;   // of that, the first thread's, which is the one sampled
-    // It was sampled on data that the sampler had not met, so its distances are only the most that they could be.
+    // It was sampled on data that the sampler had not met, so its distances are guesses.
     bool is_tentative = true;
+    int unseen_bin = 0;
+    int samples = 0;
+    bool is_mixed = false;  // they differ, and it has their mean
+    bool is_timed = false;  // by the sampled rank's own repetitions
     std::array<Sampled, Phase::most> phases{};
     std::array<double, 3> times_per_byte{};  // the host's own cache, shared cache and memory
     double warm_share = 1;
     int rank = -1;                              // that was sampled
     int beat = 0;                               // and when
     double blocks = 0;                          // of code that it ran
-    std::vector<double> own_times;              // its latest since
+    std::vector<double> own_times;              // that one's, and its next few
+    std::vector<double> estimates;              // of its samples, until it is timed
+    std::size_t seen_before = 0;                // bursts at its call, at the last sample
     std::array<std::vector<double>, 2> trials;  // one rank's times with cold caches, and with warm ones
     Traffic traffic;
-
-    // Its bursts no longer last as long as the sampled one did.
-    bool has_drifted() const;
   };
 
   // Of a burst that ran in the program's own code.
@@ -49,11 +53,12 @@ class Kinds {
   // What such bursts have lately taken at that call, if any was like it.
   std::optional<double> usual_time(const Burst& burst, double tolerance) const;
 
-  // The same, but only if most of those that are anywhere near it agree closely.
-  std::optional<double> agreed_time(const Burst& burst) const;
+  // The same, but only if there are so many, and most of them agree closely.
+  std::optional<double> agreed_time(const Burst& burst, double tolerance, std::size_t least) const;
 
-  const Kind& add_sample(int rank, const Burst& burst, Beat beat, std::span<const Phase> phases, const Details& details,
-                         HostSpeed& host);
+  // `is_timed` says that the rank's rhythm has given the burst its time.
+  const Kind& add_sample(int rank, const Burst& burst, bool is_timed, Beat beat, std::span<const Phase> phases,
+                         const Details& details, HostSpeed& host);
   // A burst of the sampled rank, which usually takes `usual` there. Returns its kind, if it has one.
   const Kind* add_trial(const Burst& burst, double usual, bool is_warm);
   void add(Kind kind);
@@ -64,6 +69,7 @@ class Kinds {
   struct Match {
     Kind* kind = nullptr;
     bool is_close = false;
+    bool is_rough = true;  // no kind takes nearly as long
   };
   Match find(const Burst& burst) const;
 
@@ -80,11 +86,14 @@ class Kinds {
 
   std::vector<double> times_like(const Burst& burst, double tolerance) const;
   Kind* repeated_by(int rank, const Burst& burst, Beat beat) const;
-  Kind* with_same_work(const Burst& burst, double blocks) const;
+  Kind* with_same_work(const Burst& burst, double blocks, double tolerance) const;
+  void correct_time(Kind& kind, const Burst& burst, Beat beat) const;
+  void extend_footprint(Bytes footprint);
   void work_out_traffic(Kind& kind) const;
 
   std::deque<Kind> kinds_;
   std::map<Site, AtCall> calls_;
+  int footprint_bin_ = 0;  // the largest of any rank
 };
 
 }  // namespace mpiemu::compute

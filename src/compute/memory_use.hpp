@@ -58,6 +58,7 @@ struct Phase {
   double host_picoseconds = 0;
   ByDistance traffic;
   float plain_share = 0;  // of the data from afar: what came in no more streams than a triad has
+  float unseen = 0;       // bytes met for the first time, whose distance is taken for the footprint
 };
 
 }  // namespace mpiemu::compute

@@ -144,7 +144,14 @@ std::optional<double> Jitter::expected(int rank, const Burst& burst) const {
 
 Beat Jitter::beat(int rank, const Burst& burst) const {
   const auto history = histories_.find(key_of(rank, burst));
-  return history == histories_.end() ? Beat{} : Beat{history->second.count, rhythms_.at(key_of(-1, burst)).period};
+  if (history == histories_.end()) return {};
+  const History& own = history->second;
+  const int period = rhythms_.at(key_of(-1, burst)).period, pairs = std::min(own.count - period, 24);
+  // A cycle that is too long to be seen passes for a short one with some surprises.
+  int surprises = 0;
+  for (int back = 1; back <= pairs; ++back)
+    surprises += std::abs(std::log(own.before(back) / own.before(back + period))) > most_explained ? 1 : 0;
+  return {own.count, 6 * surprises < pairs ? period : 0};
 }
 
 double Jitter::filter(int rank, const Burst& burst, bool is_measured) {

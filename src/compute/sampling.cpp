@@ -16,8 +16,13 @@ constexpr double most_in_vain = 4;
 constexpr double free_cost = 1e12;
 constexpr double affordable_share = 0.1;
 constexpr double refreshing_share = 0.03;
+// Of that, what may go on knowing kinds better.
+constexpr double for_refining = 0.6;
+constexpr double shortest_refined = 50e6;
+constexpr int most_refinements = 24;  // at one call
+constexpr int most_samples_of_a_doubt = 8;
 
-constexpr int enough_visits = 2;
+constexpr int visits_of_a_survey = 24;
 constexpr int enough_trials = 16;
 // From one call. Warming takes time, and leaves the other ranks' data colder than it would be.
 constexpr unsigned most_trials = 64;
@@ -34,10 +39,12 @@ std::uint64_t key_of(int rank, Site site) { return static_cast<std::uint64_t>(ra
 
 bool Sampling::can_afford() const { return cost_ < free_cost + affordable_share * computed_; }
 
+bool Sampling::can_refine() const { return cost_ < for_refining * (free_cost + affordable_share * computed_); }
+
 // The followed rank can do better than a sample aside did.
 bool Sampling::knows(int rank, const Burst& burst) const {
-  const auto [kind, is_close] = kinds_->find(burst);
-  return is_close && !kind->has_drifted() && !(rank == followed_ && kind->is_tentative && kind->rank != rank);
+  const auto [kind, is_close, is_rough] = kinds_->find(burst);
+  return is_close && !(rank == followed_ && kind->is_tentative && kind->rank != rank);
 }
 
 // A sample costs about as much as three bursts.
@@ -53,23 +60,47 @@ bool Sampling::is_due(Site turn) const {
 }
 
 bool Sampling::wants_refreshing() const {
-  return followed_ >= 0 &&
+  if (follows_ == 1 && !is_active_ && !is_trying_ && can_refine()) return true;
+  return follows_ > 0 &&
          computed_ - computed_when_followed_ > std::max(free_cost, cost_of_followed_ / refreshing_share);
+}
+
+Sampling::Doubt Sampling::doubt_about(const Burst& burst) const {
+  const Kinds::Match match = kinds_->find(burst);
+  return match.is_rough ? Doubt::rough : match.kind->is_tentative ? Doubt::tentative : Doubt::none;
+}
+
+// One at a time, since its sample may do for the others.
+void Sampling::note_doubt(int rank, Turns& turns, const Burst& burst) {
+  if (burst.host_picoseconds < shortest_refined || turns.refinements >= most_refinements || tries_caches(rank)) return;
+  const Doubt doubt = doubt_about(burst);
+  Doubted& held = turns.doubted;
+  if (doubt == Doubt::none) return;
+  if (held.rank < 0 || held.samples >= most_samples_of_a_doubt || ++held.waiting > most_samples_of_a_doubt * ranks_ ||
+      doubt_about(held.burst) < doubt)
+    held = {burst, rank};
 }
 
 Attention Sampling::decide(int rank, Site turn) {
   const auto found = turns_.find(turn);
   Turns* const turns = found != turns_.end() ? &found->second : nullptr;
   const bool is_wanted_here = turns != nullptr && is_wanted(*turns);
+  const bool may_refine = turns != nullptr && turns->doubted.rank == rank && turns->refinements < most_refinements &&
+                          turns->doubted.samples < most_samples_of_a_doubt && can_refine();
+  const Doubt doubt = may_refine ? doubt_about(turns->doubted.burst) : Doubt::none;
   const bool is_first = followed_ < 0 && (is_wanted_here || (is_eager_ && computed_ > least_wanted));
-  const bool is_new = is_first || (wants_refreshing() && (rank != followed_ || ranks_ == 1));
+  const bool is_to_settle = doubt == Doubt::tentative && !is_active_ && !is_trying_;
+  if (is_to_settle) turns->refinements += most_refinements / 4;
+  const bool is_new = is_first || is_to_settle || (wants_refreshing() && (rank != followed_ || ranks_ == 1));
   if (is_new) {
     followed_ = rank;
+    ++follows_;
     cost_of_followed_ = 0;
     computed_when_followed_ = computed_;
     for (auto& each : turns_) {
       each.second.is_followed = false;
       each.second.trials = 0;
+      if (!is_to_settle) each.second.refinements = 0;
     }
   }
   Attention attention = rank == followed_ ? follow(turns, is_new) : Attention{};
@@ -80,6 +111,11 @@ Attention Sampling::decide(int rank, Site turn) {
   if (is_left_out &&
       (rank == turns->unknown_rank || turns->sampled < most_in_vain / 2 * turns->unknown.host_picoseconds))
     return {.memory = true, .is_aside = true};
+  if (doubt == Doubt::rough) {
+    ++turns->refinements;
+    ++turns->doubted.samples;
+    return {.memory = true, .is_aside = true};
+  }
   return {.glimpse = wants_a_glimpse(rank, turn, *turns)};
 }
 
@@ -91,7 +127,8 @@ Attention Sampling::follow(Turns* turns, bool is_new) {
     visits_.clear();
     is_trying_ = !is_active_ && ranks_ > 1;
   }
-  is_trial_ = is_trying_ && turns != nullptr && turns->is_followed && turns->trials < most_trials;
+  if (turns != nullptr && turns->trials >= most_trials) is_trying_ = false;
+  is_trial_ = is_trying_ && turns != nullptr && turns->is_followed;
   // In an order that no period of the program's can match.
   const bool is_warm = is_trial_ && std::popcount(turns->trials++) % 2 == 0;
   return {.memory = is_active_, .is_new = is_new, .warm = is_warm};
@@ -128,9 +165,10 @@ void Sampling::ran(int rank, Site turn, const Burst& burst) {
   if (!is_possible_) return;
   Turns& turns = turns_[turn];
   turns.longest = std::max(turns.longest, burst.host_picoseconds);
-  if (knows(rank, burst)) return;
+  if (knows(rank, burst)) return note_doubt(rank, turns, burst);
   if (turns.unknown_rank < 0 || knows(turns.unknown_rank, turns.unknown)) {
-    turns = {turns.longest, turns.changeful, turns.trials, turns.is_followed, burst, rank};
+    turns = {turns.longest,     turns.changeful, turns.trials, turns.is_followed,
+             turns.refinements, turns.doubted,   burst,        rank};
   } else {
     turns.recurs |= turns.unknown_rank == rank;
   }
@@ -144,15 +182,20 @@ void Sampling::ran(int rank, Site turn, const Burst& burst) {
 void Sampling::sampled(int rank, Site turn, double time, const Kinds::Kind* kind, const Details& details) {
   constexpr double least_cost = 10e6;
   if (const auto turns = turns_.find(turn); turns != turns_.end()) turns->second.sampled += std::max(time, least_cost);
-  if (kind == nullptr || rank != followed_) return;
+  if (kind == nullptr || rank != followed_ || !is_active_) return;
   computed_when_followed_ = computed_;
   Turns& turns = turns_[turn];
   turns.is_followed = true;
   turns.longest = std::max(turns.longest, kind->sampled_time * kind->first_share);
   Visits& visits = visits_[kind];
   const Bytes before = std::exchange(visits.footprint, details.footprint);
-  const bool is_steady = static_cast<double>(details.footprint) <= steady_footprint * static_cast<double>(before);
-  if (++visits.count >= enough_visits && is_steady && !kind->is_tentative) is_done_ = true;
+  ++visits.count;
+  if (static_cast<double>(details.footprint) > steady_footprint * static_cast<double>(before))
+    visits.until_steady = visits.count;
+  // What took some visits to turn up may take as many to come again.
+  const bool is_settled = visits.count >= visits.until_steady + std::clamp(visits.until_steady, 1, visits_of_a_survey);
+  const bool is_surveying = (follows_ > 1 || kind->is_mixed) && visits.count < visits_of_a_survey && can_refine();
+  if (visits.count > 1 && is_settled && !is_surveying && !kind->is_tentative) is_done_ = true;
 }
 
 void Sampling::tried(const Kinds::Kind* kind) {

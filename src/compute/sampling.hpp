@@ -13,7 +13,8 @@ namespace mpiemu::compute {
 //
 // It follows one rank at a time, since a reuse distance spans a rank's bursts: from a call after which bursts of
 // unknown kinds have come, until that rank goes round in circles. Then it tries that rank with its data warm and cold
-// by turns. Now and then it follows another. A kind that only other ranks have is sampled aside, in a single turn.
+// by turns. Now and then it follows another, for longer, so as to meet rarer work too. A kind that only other ranks
+// have, or that fits only roughly, is sampled aside, in a single turn; and later a rank that has it is followed.
 class Sampling {
  public:
   Sampling(const Kinds& kinds, int ranks, bool is_possible)
@@ -37,12 +38,21 @@ class Sampling {
   bool is_due(Site turn) const;
 
  private:
+  // A burst whose kind fits only roughly, or is tentative.
+  struct Doubted {
+    Burst burst;
+    int rank = -1;
+    int samples = 0;  // in the hope of meeting it again
+    int waiting = 0;  // others that have come since
+  };
   // The turns from one call that have had long bursts.
   struct Turns {
     double longest = 0;
     Count changeful = 0;  // so many more are glimpsed, since one opened otherwise than the last
     unsigned trials = 0;
     bool is_followed = false;  // the followed rank has been sampled from here
+    int refinements = 0;
+    Doubted doubted;
 
     // Since the kind of the last was unknown.
     Burst unknown;
@@ -60,14 +70,20 @@ class Sampling {
   struct Visits {
     int count = 0;
     Bytes footprint = 0;
+    int until_steady = 0;  // so many had passed when that last grew
   };
+
+  enum class Doubt : std::uint8_t { none, tentative, rough };  // the graver last
 
   Attention decide(int rank, Site turn);
   Attention follow(Turns* turns, bool is_new);
   bool wants_a_glimpse(int rank, Site turn, Turns& turns);
   bool knows(int rank, const Burst& burst) const;
   bool is_wanted(const Turns& turns) const;
+  Doubt doubt_about(const Burst& burst) const;
+  void note_doubt(int rank, Turns& turns, const Burst& burst);
   bool can_afford() const;
+  bool can_refine() const;
   bool wants_refreshing() const;
 
   const Kinds* kinds_;
@@ -79,6 +95,7 @@ class Sampling {
   std::unordered_map<std::uint64_t, std::vector<Opening>> openings_;  // by rank and way
 
   int followed_ = -1;
+  int follows_ = 0;
   bool is_active_ = false;  // all its turns are sampled
   bool is_done_ = false;    // with that
   bool is_trying_ = false;

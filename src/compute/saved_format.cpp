@@ -15,8 +15,8 @@ namespace mpiemu::compute {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ByDistance, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kinds::Sampled, share, moving, plain, traffic)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kinds::Kind, from, to, opening, sampled_time, first_share, phases, times_per_byte,
-                                   warm_share)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Kinds::Kind, from, to, opening, sampled_time, first_share, phases,
+                                                times_per_byte, warm_share, is_mixed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedBursts::Heading, origin, core_rate, uncertainty, kinds)
 
 namespace {

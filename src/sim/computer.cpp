@@ -83,7 +83,7 @@ engine::Routine Computer::work(transport::Processor& processor, const compute::B
   }
   if (burst.traffic == nullptr) co_return processor.spend(duration(rank.number, burst) - waited);
 
-  bursts_->count_with_traffic(burst.host_picoseconds);
+  bursts_->count_with_traffic(burst);
   burst.host_picoseconds *= burst.warm_share;
   std::vector<compute::Stream> streams;
   // The wait counts as the part without traffic, and beyond that the bytes have less time.

@@ -34,7 +34,7 @@ class Computer {
   engine::Routine draw_on_memory(transport::Processor& processor, int rank, compute::Stream stream);
   void add_notes(observe::Result& result) const;
   double of_page_faults(const observe::Result& result) const;
-  bool needs_traffic() const;
+  double at_stake() const;
 
   const Job* job_;
   services::Cluster* cluster_;

@@ -12,11 +12,15 @@ std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); 
 
 }  // namespace
 
-bool Computer::needs_traffic() const {
+// How many times longer compute could take, if it all streamed at a typical core's rate; 0 if memory is no limit.
+double Computer::at_stake() const {
+  constexpr double typical_rate = 10e9;
   const platform::Node& node = cluster_->platform().node;
-  return node.core_memory_bandwidth.limited() ||
-         (node.memory_bandwidth.limited() &&
-          (bursts_->account().has_threads || std::ranges::max(cluster_->machine.ranks_on_node) > 1));
+  const int ranks = std::ranges::max(cluster_->machine.ranks_on_node);
+  const double of_core = std::min(node.core_memory_bandwidth.bytes_per_second,
+                                  node.memory_bandwidth.bytes_per_second / std::min(ranks, node.cores_per_socket));
+  const bool is_shared = node.memory_bandwidth.limited() && (bursts_->account().has_threads || ranks > 1);
+  return is_shared || node.core_memory_bandwidth.limited() ? std::max(typical_rate / of_core, 1.0) : 0;
 }
 
 // What they cost the host is known to about a tenth.
@@ -68,9 +72,10 @@ void Computer::add_notes(observe::Result& result) const {
         fmt::format("a mean rank waited {} for this computer's disks or other programs, which is not modelled",
                     platform::format_time(blocked)));
   }
-  if (const double unknown = 1 - account.with_traffic / computed; needs_traffic() &&
-                                                                  unknown * share_of_run > worth_saying / 2 &&
-                                                                  unknown > worth_saying && unknown * computed > 20e9) {
+  const auto matters = [&, stake = at_stake()](double share) {
+    return share > worth_saying && share * share_of_run * stake > worth_saying / 2 && share * computed * stake > 20e9;
+  };
+  if (const double unknown = 1 - account.with_traffic / computed; matters(unknown)) {
     result.notes.push_back(
         fmt::format("{} of the compute takes no account of the memory's bandwidth, since {}", percent(unknown),
                     !compute::has_sampler ? "its traffic can be sampled only on x86-64"
@@ -78,6 +83,11 @@ void Computer::add_notes(observe::Result& result) const {
                     : source_ == port::BurstSource::saved
                         ? "the saved times do not have its traffic"
                         : "its bursts were too short or too rare to sample, or ran in other threads"));
+  }
+  if (matters(account.guessed / computed)) {
+    result.notes.push_back(
+        fmt::format("for {} of the compute, the memory traffic is a guess from unlike bursts; a longer run may find it",
+                    percent(account.guessed / computed)));
   }
   if (account.uneven / computed * share_of_run > 2 * worth_saying && computed > 5e9) {
     result.notes.push_back(fmt::format(

@@ -52,6 +52,15 @@ TEST_F(Memory, BurstsOfTwoLengthsBetweenTheSameCallsEachKeepTheirOwn) {
   EXPECT_NEAR(rate(4, "long_and_short 48000000 24", "--set node.l3_cache=0"), 0.2, 0.03);
 }
 
+TEST_F(Memory, TrafficFollowsWorkThatGrowsOrComesNowAndThen) {
+  for (const std::string kernel : {"growing", "now_and_then"})
+    EXPECT_NEAR(rate(4, kernel + " 24000000 60", "--set node.l3_cache=0"), 0.2, 0.07) << kernel;
+}
+
+TEST_F(Memory, EveryRankOfAPipelineHasItsTraffic) {
+  EXPECT_NEAR(rate(3, "wavefront 24000000 20", "--set node.l3_cache=0"), 0.2, 0.04);
+}
+
 TEST_F(Memory, ALoopThatTheSamplerSlowsKeepsItsTraffic) { EXPECT_NEAR(rate(4, "transpose 26000000 8"), 0.2, 0.06); }
 
 TEST_F(Memory, EachDomainHasItsShare) {

@@ -69,6 +69,37 @@ static double long_and_short(void) {
   return bytes;
 }
 
+/* From a tenth of the data to all of it, in 60 sweeps. */
+static double growing(void) {
+  static long sweeps = 0;
+  const long whole = n;
+  if (sweeps < 60) n = n / 10 + n * 9 / 10 * sweeps++ / 60;
+  const double bytes = triad();
+  n = whole;
+  return bytes;
+}
+
+/* All sweeps open alike. */
+static double now_and_then(void) {
+  static int sweeps = 0;
+  registers();
+  return sweeps++ % 2 == 1 ? triad() : 0;
+}
+
+/* Plane by plane down a pipeline, so no burst meets its data twice, and the two ends make other calls. */
+static double wavefront(void) {
+  enum { planes = 50 };
+  int size = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  const long plane = n / planes;
+  for (long first = 0; first < planes * plane; first += plane) {
+    if (rank > 0) MPI_Recv(NULL, 0, MPI_BYTE, rank - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    for (long i = first; i < first + plane; i++) a[i] = b[i] + 3 * c[i];
+    if (rank < size - 1) MPI_Send(NULL, 0, MPI_BYTE, rank + 1, 0, MPI_COMM_WORLD);
+  }
+  return 24.0 * planes * (double)plane;
+}
+
 /* Its reads each fetch a line for eight rows, as long as the cache holds a column. */
 static double transpose(void) {
   enum { side = 1024 };
@@ -90,6 +121,9 @@ int main(int argc, char** argv) {
                  {"odd_ranks", odd_ranks},
                  {"alternating", alternating},
                  {"long_and_short", long_and_short},
+                 {"growing", growing},
+                 {"now_and_then", now_and_then},
+                 {"wavefront", wavefront},
                  {"transpose", transpose}};
   double (*sweep)(void) = NULL;
   for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++) {

@@ -172,11 +172,11 @@ class SlicingSampler final : public Sampler, Supervisor {
       if (part.time == 0) continue;
       Phase& phase = phases_.emplace_back(Phase{intensity, whole * part.time});
       phase.traffic.add(part.tally.traffic, whole);
-      phase.traffic.bytes[ByDistance::bin_of(static_cast<double>(sample.footprint))] +=
-          static_cast<float>(whole * part.tally.unseen);
+      phase.unseen = static_cast<float>(whole * part.tally.unseen);
+      phase.traffic.bytes[ByDistance::bin_of(static_cast<double>(sample.footprint))] += phase.unseen;
       phase.plain_share =
           part.tally.far > 0 ? static_cast<float>(part.tally.plain) / static_cast<float>(part.tally.far) : 1;
-      unseen += whole * part.tally.unseen;
+      unseen += phase.unseen;
       all += phase.traffic.all();
     }
     sample.phases = {phases_.data(), phases_.size()};

@@ -36,7 +36,7 @@ class Sampler {
     std::span<const Phase> phases;
     double blocks = 0;        // of code that ran
     Bytes footprint = 0;      // all that the rank has been seen to touch
-    double unseen_share = 0;  // of the traffic: data met for the first time, whose distance is taken for the footprint
+    double unseen_share = 0;  // of the traffic; see Phase
     std::span<const Access> accesses;
     bool lists_all = false;  // there were no others
   };
