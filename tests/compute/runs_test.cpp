@@ -116,6 +116,10 @@ TEST_F(Computing, PackingAndLocalReductionsTakeTheNodesRates) {
 
 TEST_F(Computing, AChildProcessTakesTime) { EXPECT_THAT(figures("-np 1" + working + "child"), ElementsAre(Gt(0.003))); }
 
+TEST_F(Computing, NoRankTidiesUpTheBlocksThatOthersFreed) {
+  EXPECT_THAT(figures("-np 64" + working + "small_blocks"), ElementsAre(testing::Lt(1)));
+}
+
 TEST_F(Computing, SleepingPastTheLimitIsRefused) {
   EXPECT_THAT(complaint_of(run + "-np 1" + working + "long_sleeps"), HasSubstr("limit of 106 days"));
 }
@@ -128,6 +132,11 @@ INSTANTIATE_TEST_SUITE_P(Hosted, AsEither, testing::Values("fiber", "process"));
 
 TEST_P(AsEither, AUsersOperationTakesWhatItsCodeDoes) {
   EXPECT_THAT(figures("-np 2" + hosted + "callbacks"), ElementsAre(DoubleNear(1.5, 1.2), DoubleNear(1.5, 1.2)));
+}
+
+TEST_P(AsEither, TheSimulatorsOwnWorkIsNoCompute) {
+  const std::string pingpong = "-np 2 --ppn 1 --isolation " + GetParam() + working + "pingpong";
+  EXPECT_LT(figures(pingpong).at(0), 1.3 * figures("--compute none " + pingpong).at(0));
 }
 
 TEST_P(AsEither, NoRankSeesAStoreBeforeTheComputeThatLedToIt) {

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -208,6 +209,26 @@ const std::map<std::string, std::function<void()>> scenes = {
        const double time =
            time_of([] { std::ignore = std::system("i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done"); });
        std::printf("%g\n", time);
+     }},
+    {"small_blocks",
+     [] {
+       std::vector<std::unique_ptr<char[]>> blocks(20'000);
+       for (auto& block : blocks) block = std::make_unique<char[]>(24);
+       MPI_Barrier(MPI_COMM_WORLD);
+       const double freeing = time_of([&] { blocks.clear(); });
+       MPI_Barrier(MPI_COMM_WORLD);
+       if (me == 0) std::printf("%g\n", time_of([&] { blocks.push_back(std::make_unique<char[]>(4096)); }) / freeing);
+       MPI_Barrier(MPI_COMM_WORLD);
+     }},
+    {"pingpong",
+     [] {
+       const double time = time_of([] {
+         for (int message = 0; message < 20'000; ++message) {
+           if (message % 2 == me) MPI_Send(nullptr, 0, MPI_BYTE, 1 - me, 0, MPI_COMM_WORLD);
+           if (message % 2 != me) MPI_Recv(nullptr, 0, MPI_BYTE, 1 - me, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+         }
+       });
+       if (me == 0) std::printf("%g\n", time);
      }},
     {"long_sleeps",
      [] {
