@@ -22,6 +22,8 @@ class Meter {
   // For the bursts until the next call.
   void attend(Attention attention);
 
+  void note_switch() { stopwatch_.note_switch(); }
+
   void start() {
     if (attention_.translates() || threads_->are_several()) [[unlikely]]
       return start_elaborately();

@@ -66,9 +66,9 @@ Stopwatch::Stopwatch() : children_picoseconds_(picoseconds_of_children()) {
     stretch = ticks() - before;
   }
   std::ranges::sort(empty_stretches);
-  own_cost_ = static_cast<double>(empty_stretches[empty_stretches.size() / 2]) * picoseconds_per_tick_;
-  constexpr double few_mispredictions = 30e3;
-  longest_empty_ = own_cost_ + few_mispredictions;
+  const double own_cost = static_cast<double>(empty_stretches[empty_stretches.size() / 2]) * picoseconds_per_tick_;
+  constexpr double few_mispredictions = 30e3, few_cache_misses = 150e3;
+  own_costs_ = {{{own_cost, own_cost + few_mispredictions}, {own_cost, own_cost + few_cache_misses}}};
 
   const auto ticks_in = [this](Time time) {
     return static_cast<Count>(static_cast<double>(time.count()) / picoseconds_per_tick_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/units.hpp"
@@ -31,13 +32,17 @@ class Stopwatch {
   // Picoseconds since start().
   double stop() {
     const Count elapsed = ticks() - started_;
+    OwnCost& own = own_costs_[std::exchange(is_after_switch_, false) ? 1 : 0];
     if (elapsed > long_stretch_) [[unlikely]]
       return stop_long_stretch(elapsed);
     const auto time = static_cast<double>(elapsed) * picoseconds_per_tick_;
     // Leaving one call and entering the next costs more than it does in a loop, so it learns that from empty stretches.
-    if (time < longest_empty_) own_cost_ += (time - own_cost_) / 64;
-    return std::max(time - own_cost_, 0.0);
+    if (time < own.longest_empty) own.usual += (time - own.usual) / 64;
+    return std::max(time - own.usual, 0.0);
   }
+
+  // Another process has had the core, so the next stretch finds its way back into the program cold.
+  void note_switch() { is_after_switch_ = true; }
 
   double so_far() const { return static_cast<double>(ticks() - started_) * picoseconds_per_tick_; }
   Events take_events() { return std::exchange(events_, {}); }
@@ -49,6 +54,10 @@ class Stopwatch {
   // Long stretches come in company, and what happens between them and their checkpoints cannot be told from theirs.
   static constexpr Count careful_starts = 256;
 
+  struct OwnCost {
+    double usual = 0;
+    double longest_empty = 0;
+  };
   struct Checkpoint {
     double cpu_picoseconds = 0;
     Count page_faults = 0;
@@ -73,8 +82,8 @@ class Stopwatch {
   double stop_long_stretch(Count elapsed);
 
   double picoseconds_per_tick_ = 0;
-  double own_cost_ = 0;
-  double longest_empty_ = 0;
+  std::array<OwnCost, 2> own_costs_{};  // as a rule, and after a switch
+  bool is_after_switch_ = false;
   Count long_stretch_ = 0;  // beyond this, it is worth system calls to ask how much of the time was ours
   Count gap_ = 0;           // the most between a checkpoint and a start
   Count careful_gap_ = 0;

@@ -79,6 +79,10 @@ void Port::leave() {
   return reading.host_picoseconds;
 }
 
+void Port::note_switch() {
+  if (meter_ != nullptr) meter_->note_switch();
+}
+
 void Port::spend(LocalWork work) {
   if (is_waiting_ || work.bytes == 0) return;
   batch_.add(work);

@@ -121,6 +121,8 @@ class Port {
   // Local calls.
   void spend(LocalWork work);
   void control(int level) { batch_.add(Control{level}); }
+  // For a host that has let another process have the core.
+  void note_switch();
   // For the host, while the rank waits. Returns the picoseconds of a user's function, if compute is measured.
   double apply(const Reduction& reduction, const void* in, void* inout, Bytes bytes);
 

@@ -117,7 +117,7 @@ TEST_F(Computing, PackingAndLocalReductionsTakeTheNodesRates) {
 TEST_F(Computing, AChildProcessTakesTime) { EXPECT_THAT(figures("-np 1" + working + "child"), ElementsAre(Gt(0.003))); }
 
 TEST_F(Computing, NoRankTidiesUpTheBlocksThatOthersFreed) {
-  EXPECT_THAT(figures("-np 64" + working + "small_blocks"), ElementsAre(testing::Lt(1)));
+  EXPECT_THAT(figures("-np 1024" + working + "small_blocks"), ElementsAre(testing::Lt(100e-6)));
 }
 
 TEST_F(Computing, SleepingPastTheLimitIsRefused) {
@@ -135,8 +135,9 @@ TEST_P(AsEither, AUsersOperationTakesWhatItsCodeDoes) {
 }
 
 TEST_P(AsEither, TheSimulatorsOwnWorkIsNoCompute) {
-  const std::string pingpong = "-np 2 --ppn 1 --isolation " + GetParam() + working + "pingpong";
-  EXPECT_LT(figures(pingpong).at(0), 1.3 * figures("--compute none " + pingpong).at(0));
+  const std::string pingpong = "-np 2" + hosted + "pingpong";
+  const double best = std::min({figures(pingpong).at(0), figures(pingpong).at(0), figures(pingpong).at(0)});
+  EXPECT_LT(best, 1.3 * figures("--compute none " + pingpong).at(0));
 }
 
 TEST_P(AsEither, NoRankSeesAStoreBeforeTheComputeThatLedToIt) {

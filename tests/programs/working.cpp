@@ -9,8 +9,8 @@
 #include <cstdlib>
 #include <fstream>
 #include <functional>
+#include <list>
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -212,13 +212,19 @@ const std::map<std::string, std::function<void()>> scenes = {
      }},
     {"small_blocks",
      [] {
-       std::vector<std::unique_ptr<char[]>> blocks(20'000);
-       for (auto& block : blocks) block = std::make_unique<char[]>(24);
+       // Messages leave many small blocks in the heap.
+       std::vector<MPI_Request> requests(16);
+       for (std::size_t at = 0; at < requests.size(); at += 2) {
+         MPI_Irecv(nullptr, 0, MPI_BYTE, (me + 1) % size, 0, MPI_COMM_WORLD, &requests[at]);
+         MPI_Isend(nullptr, 0, MPI_BYTE, (me + size - 1) % size, 0, MPI_COMM_WORLD, &requests[at + 1]);
+       }
+       std::list<int> blocks(200);
+       MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
        MPI_Barrier(MPI_COMM_WORLD);
-       const double freeing = time_of([&] { blocks.clear(); });
+       blocks.clear();
        MPI_Barrier(MPI_COMM_WORLD);
-       if (me == 0) std::printf("%g\n", time_of([&] { blocks.push_back(std::make_unique<char[]>(4096)); }) / freeing);
-       MPI_Barrier(MPI_COMM_WORLD);
+       std::vector<char> large;
+       if (me == 0) std::printf("%g\n", time_of([&] { large.resize(4096); }));
      }},
     {"pingpong",
      [] {

@@ -55,6 +55,7 @@ class ProcessLink final : public port::Link {
     const int error = errno;
     hand_over_last(commands);
     const port::Replies replies = await_replies();
+    if (port != nullptr) port->note_switch();
     errno = error;
     return replies;
   }
