@@ -17,6 +17,7 @@ struct Details {
   float blocked = 0;
 
   bool is_sampled = false;  // so its time is an estimate
+  bool is_aside = false;
   bool is_warm = false;
   float opening = -1;  // see Burst
   float sampling_cost = 0;

@@ -40,11 +40,17 @@ double time_to_move(const Phase& phase, HostSpeed& host) {
   return time;
 }
 
+double bytes_beyond(double cache, const Kinds::Kind& kind) {
+  double bytes = 0;
+  for (const Kinds::Sampled& phase : kind.phases) bytes += phase.traffic.beyond(cache);
+  return bytes;
+}
+
 // Whether a sample moves far more or less than those of its kind did.
 bool disagrees(const Kinds::Kind& kind, std::span<const Phase> phases) {
   const double small_cache = 256 << 10;
-  double before = 0, now = 0;
-  for (const Kinds::Sampled& phase : kind.phases) before += phase.traffic.beyond(small_cache);
+  const double before = bytes_beyond(small_cache, kind);
+  double now = 0;
   for (const Phase& phase : phases) now += phase.traffic.beyond(small_cache);
   constexpr double trickle = 0.2e-3;  // bytes a picosecond
   return !are_within(2, before, now) && std::abs(now - before) > std::max(small_cache, trickle * kind.sampled_time);
@@ -217,6 +223,7 @@ const Kinds::Kind& Kinds::add_sample(int rank, const Burst& burst, bool is_timed
   }
   kind.seen_before = calls_[burst.to].count;
   kind.is_tentative = is_tentative;
+  kind.is_aside = details.is_aside;
   kind.unseen_bin = ByDistance::bin_of(static_cast<double>(details.footprint));
   kind.first_share = details.first_share;
   kind.rank = rank;
@@ -243,8 +250,30 @@ const Kinds::Kind& Kinds::add_sample(int rank, const Burst& burst, bool is_timed
     }
   }
   work_out_traffic(kind);
+  settle_twins(kind);
   extend_footprint(details.footprint);
   return kind;
+}
+
+// As much code over as much data is the same work, at whichever call it ends, so its distances need not be guessed.
+void Kinds::settle_twins(Kind& sampled) {
+  for (Kind& other : kinds_) {
+    if (other.is_tentative == sampled.is_tentative || !are_within(same_count, other.blocks, sampled.blocks) ||
+        !open_alike(other.opening, sampled.opening) ||
+        !are_within(same_count, bytes_beyond(0, other), bytes_beyond(0, sampled)))
+      continue;
+    const auto [guessed, known] = sampled.is_tentative ? std::tie(sampled, other) : std::tie(other, sampled);
+    if (!guessed.is_aside) continue;
+    const double size = bytes_beyond(0, guessed) / bytes_beyond(0, known);
+    guessed.phases = known.phases;
+    for (Sampled& phase : guessed.phases) {
+      phase.moving *= size;
+      phase.traffic.add(std::exchange(phase.traffic, {}), size);
+    }
+    guessed.is_tentative = false;
+    work_out_traffic(guessed);
+    if (&guessed == &sampled) return;
+  }
 }
 
 // Data that one rank was not seen to use twice is taken to come round as late as any rank's can.

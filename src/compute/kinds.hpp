@@ -31,6 +31,7 @@ class Kinds {
     double first_share = 1;   // of that, the first thread's, which is the one sampled
     // It was sampled on data that the sampler had not met, so its distances are guesses.
     bool is_tentative = true;
+    bool is_aside = false;  // so no later sample of that rank will settle them
     int unseen_bin = 0;
     int samples = 0;
     bool is_mixed = false;  // they differ, and it has their mean
@@ -88,6 +89,7 @@ class Kinds {
   Kind* repeated_by(int rank, const Burst& burst, Beat beat) const;
   Kind* with_same_work(const Burst& burst, double blocks, double tolerance) const;
   void correct_time(Kind& kind, const Burst& burst, Beat beat) const;
+  void settle_twins(Kind& sampled);
   void extend_footprint(Bytes footprint);
   void work_out_traffic(Kind& kind) const;
 

@@ -38,6 +38,7 @@ Meter::Reading Meter::read(int cores) {
     reading.host_picoseconds = reading.sample.host_picoseconds;
     const double spent = Stopwatch::picoseconds_on(CLOCK_THREAD_CPUTIME_ID) - sampling_began_;
     details.is_sampled = attention_.memory;
+    details.is_aside = attention_.is_aside;
     details.opening = reading.sample.opening;
     details.sampling_cost += static_cast<float>(std::max(spent - reading.host_picoseconds, 0.0));
     details.unseen_share = static_cast<float>(reading.sample.unseen_share);
