@@ -49,9 +49,10 @@ bool Sampling::knows(int rank, const Burst& burst) const {
 
 // A sample costs about as much as three bursts.
 bool Sampling::is_wanted(const Turns& turns) const {
-  return turns.unknown_time > std::max(least_wanted, least_wanted_share * computed_) &&
-         turns.sampled < most_in_vain * std::max(turns.unknown.host_picoseconds, least_wanted) &&
-         (turns.recurs || turns.unknown_count >= 3 || can_afford()) && !knows(turns.unknown_rank, turns.unknown);
+  const Unknown& unknown = turns.unknown;
+  return unknown.time > std::max(least_wanted, least_wanted_share * computed_) &&
+         unknown.sampled < most_in_vain * std::max(unknown.burst.host_picoseconds, least_wanted) &&
+         (unknown.recurs || unknown.count >= 3 || can_afford()) && !knows(unknown.rank, unknown.burst);
 }
 
 bool Sampling::is_due(Site turn) const {
@@ -107,9 +108,9 @@ Attention Sampling::decide(int rank, Site turn) {
   if (attention.any() || turns == nullptr || tries_caches(rank)) return attention;
 
   // Other ranks may well have the same bursts, but only that one is sure to.
-  const bool is_left_out = rank != followed_ && is_wanted_here && (turns->is_followed || turns->recurs);
-  if (is_left_out &&
-      (rank == turns->unknown_rank || turns->sampled < most_in_vain / 2 * turns->unknown.host_picoseconds))
+  const Unknown& unknown = turns->unknown;
+  const bool is_left_out = rank != followed_ && is_wanted_here && (turns->is_followed || unknown.recurs);
+  if (is_left_out && (rank == unknown.rank || unknown.sampled < most_in_vain / 2 * unknown.burst.host_picoseconds))
     return {.memory = true, .is_aside = true};
   if (doubt == Doubt::rough) {
     ++turns->refinements;
@@ -166,22 +167,23 @@ void Sampling::ran(int rank, Site turn, const Burst& burst) {
   Turns& turns = turns_[turn];
   turns.longest = std::max(turns.longest, burst.host_picoseconds);
   if (knows(rank, burst)) return note_doubt(rank, turns, burst);
-  if (turns.unknown_rank < 0 || knows(turns.unknown_rank, turns.unknown)) {
-    turns = {turns.longest,     turns.changeful, turns.trials, turns.is_followed,
-             turns.refinements, turns.doubted,   burst,        rank};
+  Unknown& unknown = turns.unknown;
+  if (unknown.rank < 0 || knows(unknown.rank, unknown.burst)) {
+    unknown = {burst, rank};
   } else {
-    turns.recurs |= turns.unknown_rank == rank;
+    unknown.recurs |= unknown.rank == rank;
   }
   // The longest matters most.
-  if (burst.host_picoseconds > 2 * turns.unknown.host_picoseconds)
-    std::tie(turns.unknown, turns.unknown_rank, turns.sampled) = std::tuple(burst, rank, 0.0);
-  turns.unknown_time += burst.host_picoseconds;
-  ++turns.unknown_count;
+  if (burst.host_picoseconds > 2 * unknown.burst.host_picoseconds)
+    std::tie(unknown.burst, unknown.rank, unknown.sampled) = std::tuple(burst, rank, 0.0);
+  unknown.time += burst.host_picoseconds;
+  ++unknown.count;
 }
 
 void Sampling::sampled(int rank, Site turn, double time, const Kinds::Kind* kind, const Details& details) {
   constexpr double least_cost = 10e6;
-  if (const auto turns = turns_.find(turn); turns != turns_.end()) turns->second.sampled += std::max(time, least_cost);
+  if (const auto turns = turns_.find(turn); turns != turns_.end())
+    turns->second.unknown.sampled += std::max(time, least_cost);
   if (kind == nullptr || rank != followed_ || !is_active_) return;
   computed_when_followed_ = computed_;
   Turns& turns = turns_[turn];

@@ -45,6 +45,15 @@ class Sampling {
     int samples = 0;  // in the hope of meeting it again
     int waiting = 0;  // others that have come since
   };
+  // A burst of no known kind, and those that have come since.
+  struct Unknown {
+    Burst burst;
+    int rank = -1;
+    double time = 0;
+    int count = 0;
+    bool recurs = false;
+    double sampled = 0;  // in the hope of meeting it
+  };
   // The turns from one call that have had long bursts.
   struct Turns {
     double longest = 0;
@@ -53,14 +62,7 @@ class Sampling {
     bool is_followed = false;  // the followed rank has been sampled from here
     int refinements = 0;
     Doubted doubted;
-
-    // Since the kind of the last was unknown.
-    Burst unknown;
-    int unknown_rank = -1;
-    double unknown_time = 0;
-    int unknown_count = 0;
-    bool recurs = false;
-    double sampled = 0;  // in the hope of meeting it
+    Unknown unknown;
   };
   struct Opening {
     double time;  // of the bursts that it is for, roughly
