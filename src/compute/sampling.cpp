@@ -136,7 +136,9 @@ Attention Sampling::follow(Turns* turns, bool is_new) {
 }
 
 bool Sampling::wants_a_glimpse(int rank, Site turn, Turns& turns) {
-  if (turns.longest < shortest_glimpsed || !can_afford()) return false;
+  // One interruption must not have a busy call glimpsed for good.
+  constexpr Count longest_cycle = 64;
+  if (turns.longest < shortest_glimpsed || ++turns.since_long > longest_cycle * ranks_ || !can_afford()) return false;
   const Count taken = turns_taken_[key_of(rank, turn)]++;
   // Odd, so as to meet both of two bursts that alternate.
   const Count period = static_cast<Count>(std::max(between_glimpses / turns.longest, 4.0)) | 1;
@@ -166,6 +168,7 @@ void Sampling::ran(int rank, Site turn, const Burst& burst) {
   if (!is_possible_) return;
   Turns& turns = turns_[turn];
   turns.longest = std::max(turns.longest, burst.host_picoseconds);
+  if (burst.host_picoseconds > shortest_glimpsed / 2) turns.since_long = 0;
   if (knows(rank, burst)) return note_doubt(rank, turns, burst);
   Unknown& unknown = turns.unknown;
   if (unknown.rank < 0 || knows(unknown.rank, unknown.burst)) {
@@ -188,6 +191,7 @@ void Sampling::sampled(int rank, Site turn, double time, const Kinds::Kind* kind
   computed_when_followed_ = computed_;
   Turns& turns = turns_[turn];
   turns.is_followed = true;
+  if (time > shortest_glimpsed / 2) turns.since_long = 0;
   turns.longest = std::max(turns.longest, kind->sampled_time * kind->first_share);
   Visits& visits = visits_[kind];
   const Bytes before = std::exchange(visits.footprint, details.footprint);

@@ -57,7 +57,8 @@ class Sampling {
   // The turns from one call that have had long bursts.
   struct Turns {
     double longest = 0;
-    Count changeful = 0;  // so many more are glimpsed, since one opened otherwise than the last
+    Count changeful = 0;   // so many more are glimpsed, since one opened otherwise than the last
+    Count since_long = 0;  // of all ranks, since one was worth a glimpse
     unsigned trials = 0;
     bool is_followed = false;  // the followed rank has been sampled from here
     int refinements = 0;
