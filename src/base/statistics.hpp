@@ -16,4 +16,6 @@ inline double quantile(std::vector<double> values, double share) {
 
 inline double median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
 
+inline bool are_within(double factor, double a, double b) { return a < factor * b && b < factor * a; }
+
 }  // namespace mpiemu

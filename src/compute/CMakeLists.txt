@@ -1,7 +1,7 @@
 mpiemu_objects(stopwatch stopwatch.cpp)
 
-mpiemu_library(compute SOURCES bursts.cpp host_*.cpp kinds.cpp model.cpp noise.cpp origin.cpp sampling.cpp saved_*.cpp
-                               models/*.cpp
+mpiemu_library(compute SOURCES bursts.cpp call_times.cpp glimpses.cpp host_*.cpp kind*.cpp model.cpp noise.cpp origin.cpp
+                               sampling.cpp saved_*.cpp models/*.cpp
                PUBLIC mpiemu-transport PRIVATE mpiemu-stopwatch)
 mpiemu_compile_apart(models/*.cpp)
 

@@ -23,12 +23,13 @@ constexpr double most_same_work = 0.45;
 }  // namespace
 
 Bursts::Bursts(int ranks, double core_rate, std::optional<SavedBursts> source, bool saves, bool may_sample)
-    : core_rate_(core_rate),
+    : ranks_(ranks),
+      core_rate_(core_rate),
       source_(std::move(source)),
       keeps_each_(source_ || saves),
       sampling_(kinds_, ranks, may_sample && has_sampler) {
   if (source_) {
-    for (const Kinds::Kind& kind : source_->heading.kinds) kinds_.add(kind);
+    for (const Kind& kind : source_->heading.kinds) kinds_.add(kind);
   }
   if (core_rate_ > 0) scale_ = host_core_rate() / core_rate_;
   if (saves) saved_.emplace(ranks);
@@ -80,7 +81,9 @@ void Bursts::measure(Rank& rank, Burst& burst) {
   burst.host_picoseconds = interruptions_.filter(burst, rank.allowance, details_);
   if (burst.host_picoseconds < long_burst_picoseconds) return;
   const Beat beat = jitter_.beat(rank.number, burst);
-  undo_slowdowns(rank, burst, slowdown);
+  const std::optional<double> own = jitter_.expected(rank.number, burst);
+  undo_slowdowns(rank, burst, own, slowdown);
+  if (own && beat.period > 0) outliers_.add(burst, beat, *own);
   if (slowdown == 1) kinds_.add_time(rank.number, burst, beat, details_.first_share);
   // A rank's first turn cannot be sampled.
   if (rank.turn != start_site) sampling_.ran(rank.number, rank.turn, burst);
@@ -89,24 +92,24 @@ void Bursts::measure(Rank& rank, Burst& burst) {
 void Bursts::try_caches(const Rank& rank, Burst& burst) {
   const double time = burst.host_picoseconds;
   const double usual = jitter_.expected(rank.number, burst).value_or(interruptions_.usual(burst).value_or(time));
-  const Kinds::Kind* const kind = kinds_.add_trial(burst, usual, details_.is_warm);
+  const Kind* const kind = kinds_.add_trial(burst, usual, details_.is_warm);
   sampling_.tried(kind);
   // It gets the time that all others have, which is made warm for all alike.
   if (kind != nullptr && details_.is_warm)
     burst.host_picoseconds = std::min(time / kind->warm_share, std::max(time, usual));
 }
 
-void Bursts::undo_slowdowns(const Rank& rank, Burst& burst, double slowdown) {
-  const std::optional<double> own = jitter_.expected(rank.number, burst);
+void Bursts::undo_slowdowns(const Rank& rank, Burst& burst, std::optional<double> own, double slowdown) {
+  const CallTimes& others = kinds_.times_at(burst.to);
   const bool is_undisturbed = slowdown == 1;
   if (!is_undisturbed)
     burst.host_picoseconds =
-        slowdowns_.undo(burst.host_picoseconds, slowdown, own ? own : kinds_.usual_time(burst, slowdown));
+        slowdowns_.undo(burst.host_picoseconds, slowdown, own ? own : others.usual(burst, slowdown));
   burst.host_picoseconds = jitter_.filter(rank.number, burst, is_undisturbed);
   // The rank's history has the time without this, so that a change which lasts is soon believed.
   if (const auto expected = !is_undisturbed || host_.slowed_share() == 0 ? std::nullopt
                             : own                                        ? own
-                                                                         : kinds_.agreed_time(burst, 2, 5))
+                                                                         : others.agreed(burst, 2, 5))
     burst.host_picoseconds = slowdowns_.undo_unseen(burst.host_picoseconds, *expected, host_);
 }
 
@@ -123,14 +126,14 @@ Bursts::Timing Bursts::time_of_sample(const Rank& rank, const Burst& burst, Beat
     own = last.picoseconds_per_block * details_.blocks;
   if (beat.period > 0 && is_possible(own)) return {*own, /*is_known=*/true, /*is_by_rhythm=*/true};
 
+  const CallTimes& others = kinds_.times_at(burst.to);
   Burst unbiased = burst;
   unbiased.host_picoseconds /= usual_overestimate;
-  if (const auto near = kinds_.agreed_time(unbiased, nearly, 1)) return {*near, true};
+  if (const auto near = others.agreed(unbiased, nearly, 1)) return {*near, true};
   // A rank whose bursts here vary shows that another's time may be that of other work.
   constexpr int enough_to_vary = 4;
   if (beat.number >= enough_to_vary) return {unbiased.host_picoseconds};
-  for (const auto time :
-       {own, kinds_.agreed_time(burst, tolerance, 1), kinds_.agreed_time(burst, most_overestimate, 1)}) {
+  for (const auto time : {own, others.agreed(burst, tolerance, 1), others.agreed(burst, most_overestimate, 1)}) {
     if (is_possible(time)) return {*time, true};
   }
   return {estimate};
@@ -144,7 +147,7 @@ void Bursts::learn_from_sample(const Rank& rank, Burst& burst, double slowdown) 
   last_samples_[way_of(burst)] = {timing.is_known ? rank.number : -1, beat.number,
                                   timing.picoseconds / std::max(details_.blocks, 1.0F)};
 
-  const Kinds::Kind* kind = nullptr;
+  const Kind* kind = nullptr;
   if (burst.host_picoseconds >= long_burst_picoseconds) {
     if (!phases_.empty())
       kind = &kinds_.add_sample(rank.number, burst, timing.is_by_rhythm, beat, phases_, details_, host_);
@@ -179,12 +182,12 @@ bool Bursts::find_traffic(const Rank& rank, Burst& burst) const {
   const Kinds::Match match = kinds_.find(on_host);
   // Of threads, only the first is sampled, so it has to do a fair part.
   constexpr double least_part = 0.15;
-  if (match.kind != nullptr && Kinds::open_alike(match.kind->opening, burst.opening) &&
+  if (match.kind != nullptr && open_alike(match.kind->opening, burst.opening) &&
       match.kind->first_share * burst.threads > least_part) {
     burst.warm_share = match.is_close ? static_cast<float>(match.kind->warm_share) : 1;
     burst.traffic = &match.kind->traffic;
     burst.is_guessed = match.is_rough || match.kind->is_mixed;
-    const double size = on_host.host_picoseconds * burst.threads / burst.traffic->host_picoseconds;
+    const double size = time_of_all_threads(on_host) / match.kind->sampled_time;
     burst.traffic_factor = static_cast<float>(
         std::abs(std::log(size)) < std::min(same_work + 4 * uncertainty(), most_same_work) ? 1 : size);
   }
@@ -204,7 +207,10 @@ double Bursts::uncertainty() const {
   const double of_slowdowns = slowed * (host_.usual_slowdown() - 1) * (1 + slowed) / 2;
   // A core rate makes up for most of a slowdown that lasts, and a tenth is no more than clocks vary by.
   const double of_lasting = std::max(overall_slowdown_ - 1.1, 0.0) / (core_rate_ > 0 ? 3 : 1);
-  return std::min(std::hypot(of_slowdowns, jitter_.spread() / 2, of_lasting), 1.0);
+  // As many spells may have passed between two looks as were seen.
+  const double unseen = slowed * (host_.usual_slowdown() - 1) * account_.computed;
+  const double of_outliers = outliers_.delay(unseen) * ranks_ / std::max(account_.computed, 1.0);
+  return std::min(std::hypot(std::hypot(of_slowdowns, jitter_.spread() / 2, of_lasting), of_outliers), 1.0);
 }
 
 std::string Bursts::text(Origin origin) {

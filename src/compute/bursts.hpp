@@ -124,11 +124,12 @@ class Bursts {
   Burst settle_slowly(Rank& rank, const ApiFunction* function, Burst burst);
   void measure(Rank& rank, Burst& burst);
   void try_caches(const Rank& rank, Burst& burst);
-  void undo_slowdowns(const Rank& rank, Burst& burst, double slowdown);
+  void undo_slowdowns(const Rank& rank, Burst& burst, std::optional<double> own, double slowdown);
   Timing time_of_sample(const Rank& rank, const Burst& burst, Beat beat, double slowdown);
   void learn_from_sample(const Rank& rank, Burst& burst, double slowdown);
   void reuse(const Rank& rank, const ApiFunction* function, Burst& burst);
 
+  int ranks_;
   double core_rate_;
   double scale_ = 1;
   std::optional<SavedBursts> source_;
@@ -146,6 +147,7 @@ class Bursts {
   Sampling sampling_;
   Jitter jitter_;
   Slowdowns slowdowns_;
+  Outliers outliers_;
   Interruptions::Allowance of_callbacks_;
   Interruptions interruptions_;
 };

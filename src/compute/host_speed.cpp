@@ -14,9 +14,6 @@ namespace {
 
 constexpr double between_looks = 1e9;
 constexpr Count first_looks = 32;
-// A core's clock changes by less than this from moment to moment.
-constexpr double noticeably = 1.15;
-constexpr double most_slowdown = 2.5;
 
 // From a core's own cache to far beyond any share of the last, by factors of 4.
 constexpr double smallest_footprint = 128 << 10;
@@ -73,7 +70,7 @@ void HostSpeed::look() {
     passes_.insert(std::ranges::upper_bound(passes_, times[0]), times[0]);
     undisturbed_pass_ = passes_[passes_.size() / 10];
   }
-  slowdown_ = times[1] < noticeably * undisturbed_pass_ ? 1 : std::min(times[1] / undisturbed_pass_, most_slowdown);
+  slowdown_ = times[1] < least_slowdown * undisturbed_pass_ ? 1 : std::min(times[1] / undisturbed_pass_, most_slowdown);
   if (slowdown_ == 1) return;
   ++slowed_;
   slowdowns_ += slowdown_;

@@ -13,6 +13,9 @@ namespace mpiemu::compute {
 class HostSpeed {
  public:
   static constexpr double usual_interrupted_share = 0.015;  // of a virtual machine
+  // A core's clock changes by less than this from moment to moment.
+  static constexpr double least_slowdown = 1.15;
+  static constexpr double most_slowdown = 2.5;
 
   HostSpeed();
   ~HostSpeed();

@@ -91,13 +91,23 @@ double Slowdowns::undo(double time, double slowdown, std::optional<double> expec
 
 double Slowdowns::undo_unseen(double time, double own, const HostSpeed& host) {
   unseen_.earn(time * host.slowed_share());
-  constexpr double least = 1.15, unseen_per_seen = 0.5, few = 4;
+  constexpr double unseen_per_seen = 0.5, few = 4;
   const double excess = time - own;
-  if (lessons_ < enough_lessons || time < least * own || time > most_suffered(host.worst_slowdown()) * own ||
-      excess > unseen_.left(unseen_per_seen, few * own))
+  if (lessons_ < enough_lessons || time < HostSpeed::least_slowdown * own ||
+      time > most_suffered(host.worst_slowdown()) * own || excess > unseen_.left(unseen_per_seen, few * own))
     return time;
   unseen_.spend(excess);
   return own;
+}
+
+void Outliers::add(const Burst& burst, Beat beat, double expected) {
+  const double time = burst.host_picoseconds, excess = time - expected;
+  if (time < HostSpeed::least_slowdown * expected || time > HostSpeed::most_slowdown * expected) return;
+  Round& round = rounds_[burst.to];
+  if (round.number != beat.number) round = {beat.number};
+  excess_ += excess;
+  delay_ += std::max(excess - round.longest, 0.0);
+  round.longest = std::max(round.longest, excess);
 }
 
 std::vector<double> Jitter::History::repetitions(int period) const {

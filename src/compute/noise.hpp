@@ -102,6 +102,25 @@ class Slowdowns {
   Interruptions::Allowance unseen_;
 };
 
+// Bursts that are still longer than their repetitions, by as much as a slow spell could explain. They are kept, since
+// one run cannot tell whether they are the program's, but the longest of each round holds up all ranks.
+class Outliers {
+ public:
+  void add(const Burst& burst, Beat beat, double expected);
+  // By how long they may have delayed the run, if the host added so much to all ranks' bursts together.
+  double delay(double added) const { return excess_ > 0 ? delay_ * std::min(added / excess_, 1.0) : 0; }
+
+ private:
+  struct Round {
+    int number = -1;
+    double longest = 0;
+  };
+
+  std::unordered_map<Site, Round> rounds_;  // the latest, by call
+  double excess_ = 0;
+  double delay_ = 0;
+};
+
 // The host's lesser changes of speed, which spread the times of long bursts that do the same work. Where a rank's
 // bursts at a site repeat, each gets the median of its last few repetitions, unless it differs by more than their
 // spread explains.

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "base/text.hpp"
+#include "compute/own_code.hpp"
 
 namespace mpiemu::compute {
 namespace {
@@ -46,12 +47,6 @@ bool belongs_to_the_system(std::string_view path) {
   return std::ranges::any_of(folders, [&](std::string_view folder) { return path.starts_with(folder); });
 }
 
-// Saved times outlive the version that measured them.
-bool is_our_library(const fs::path& path) {
-  std::error_code missing;
-  return fs::canonical(path, missing).filename().string().starts_with("libmpiemu");
-}
-
 bool belongs_to_the_launcher(std::string_view variable) {
   return variable.starts_with("MPIEMU_") || variable.starts_with("PMI_") || variable.starts_with("LD_");
 }
@@ -76,7 +71,9 @@ Origin origin_of(const Circumstances& run, const Inputs& inputs, fs::file_time_t
     std::error_code error;
     const bool was_missed = inputs.files.contains(file) && !fs::exists(file, error);
     const bool was_read = fs::is_regular_file(file, error) && fs::last_write_time(file, error) < start;
-    if (belongs_to_the_system(file) || is_our_library(file) || !(was_missed || was_read)) continue;
+    // Saved times outlive the version of mpiemu that measured them.
+    if (belongs_to_the_system(file) || is_ours(fs::canonical(file, error).native()) || !(was_missed || was_read))
+      continue;
     // So that the folder may move.
     const fs::path path = fs::path(file).lexically_normal(), inside = path.lexically_relative(run.directory);
     origin[std::string(file_fact) + (*inside.begin() == ".." ? path : inside).string()];

@@ -28,13 +28,6 @@ constexpr int enough_trials = 16;
 constexpr unsigned most_trials = 64;
 constexpr double steady_footprint = 1.02;
 
-// A glimpse costs about as much as the shortest burst that gets one. After the first, there is one in this much
-// compute.
-constexpr double shortest_glimpsed = 100e6;
-constexpr double between_glimpses = 10e9;
-
-std::uint64_t key_of(int rank, Site site) { return static_cast<std::uint64_t>(rank) << 32 | site; }
-
 }  // namespace
 
 bool Sampling::can_afford() const { return cost_ < free_cost + affordable_share * computed_; }
@@ -42,9 +35,8 @@ bool Sampling::can_afford() const { return cost_ < free_cost + affordable_share 
 bool Sampling::can_refine() const { return cost_ < for_refining * (free_cost + affordable_share * computed_); }
 
 // The followed rank can do better than a sample aside did.
-bool Sampling::knows(int rank, const Burst& burst) const {
-  const auto [kind, is_close, is_rough] = kinds_->find(burst);
-  return is_close && !(rank == followed_ && kind->is_tentative && kind->rank != rank);
+bool Sampling::knows(int rank, const Kinds::Match& match) const {
+  return match.is_close && !(rank == followed_ && match.kind->is_tentative && match.kind->rank != rank);
 }
 
 // A sample costs about as much as three bursts.
@@ -52,7 +44,7 @@ bool Sampling::is_wanted(const Turns& turns) const {
   const Unknown& unknown = turns.unknown;
   return unknown.time > std::max(least_wanted, least_wanted_share * computed_) &&
          unknown.sampled < most_in_vain * std::max(unknown.burst.host_picoseconds, least_wanted) &&
-         (unknown.recurs || unknown.count >= 3 || can_afford()) && !knows(unknown.rank, unknown.burst);
+         (unknown.recurs || unknown.count >= 3 || can_afford()) && !knows(unknown);
 }
 
 bool Sampling::is_due(Site turn) const {
@@ -66,19 +58,17 @@ bool Sampling::wants_refreshing() const {
          computed_ - computed_when_followed_ > std::max(free_cost, cost_of_followed_ / refreshing_share);
 }
 
-Sampling::Doubt Sampling::doubt_about(const Burst& burst) const {
-  const Kinds::Match match = kinds_->find(burst);
+Sampling::Doubt Sampling::doubt_about(const Kinds::Match& match) {
   return match.is_rough ? Doubt::rough : match.kind->is_tentative ? Doubt::tentative : Doubt::none;
 }
 
 // One at a time, since its sample may do for the others.
-void Sampling::note_doubt(int rank, Turns& turns, const Burst& burst) {
+void Sampling::note_doubt(int rank, Turns& turns, const Burst& burst, Doubt doubt) {
   if (burst.host_picoseconds < shortest_refined || turns.refinements >= most_refinements || tries_caches(rank)) return;
-  const Doubt doubt = doubt_about(burst);
   Doubted& held = turns.doubted;
   if (doubt == Doubt::none) return;
   if (held.rank < 0 || held.samples >= most_samples_of_a_doubt || ++held.waiting > most_samples_of_a_doubt * ranks_ ||
-      doubt_about(held.burst) < doubt)
+      doubt_about(kinds_->find(held.burst)) < doubt)
     held = {burst, rank};
 }
 
@@ -88,7 +78,7 @@ Attention Sampling::decide(int rank, Site turn) {
   const bool is_wanted_here = turns != nullptr && is_wanted(*turns);
   const bool may_refine = turns != nullptr && turns->doubted.rank == rank && turns->refinements < most_refinements &&
                           turns->doubted.samples < most_samples_of_a_doubt && can_refine();
-  const Doubt doubt = may_refine ? doubt_about(turns->doubted.burst) : Doubt::none;
+  const Doubt doubt = may_refine ? doubt_about(kinds_->find(turns->doubted.burst)) : Doubt::none;
   const bool is_first = followed_ < 0 && (is_wanted_here || (is_eager_ && computed_ > least_wanted));
   const bool is_to_settle = doubt == Doubt::tentative && !is_active_ && !is_trying_;
   if (is_to_settle) turns->refinements += most_refinements / 4;
@@ -117,7 +107,8 @@ Attention Sampling::decide(int rank, Site turn) {
     ++turns->doubted.samples;
     return {.memory = true, .is_aside = true};
   }
-  return {.glimpse = wants_a_glimpse(rank, turn, *turns)};
+  return {.glimpse =
+              glimpses_.is_worth_one(turns->glimpsed) && can_afford() && glimpses_.is_due(rank, turn, turns->glimpsed)};
 }
 
 Attention Sampling::follow(Turns* turns, bool is_new) {
@@ -135,43 +126,15 @@ Attention Sampling::follow(Turns* turns, bool is_new) {
   return {.memory = is_active_, .is_new = is_new, .warm = is_warm};
 }
 
-bool Sampling::wants_a_glimpse(int rank, Site turn, Turns& turns) {
-  // One interruption must not have a busy call glimpsed for good.
-  constexpr Count longest_cycle = 64;
-  if (turns.longest < shortest_glimpsed || ++turns.since_long > longest_cycle * ranks_ || !can_afford()) return false;
-  const Count taken = turns_taken_[key_of(rank, turn)]++;
-  // Odd, so as to meet both of two bursts that alternate.
-  const Count period = static_cast<Count>(std::max(between_glimpses / turns.longest, 4.0)) | 1;
-  return turns.changeful-- > 0 || taken < 2 || (taken + rank) % period == 0;
-}
-
-void Sampling::recall_opening(int rank, Site turn, Burst& burst) {
-  if (burst.host_picoseconds < shortest_glimpsed / 2) return static_cast<void>(burst.opening = Burst::unknown_opening);
-  // A routine that is called from several places has bursts of several lengths between the same two calls.
-  std::vector<Opening>& all = openings_[key_of(rank, way_of(burst))];
-  const double time = burst.host_picoseconds;
-  const auto alike =
-      std::ranges::find_if(all, [=](const Opening& at) { return time < 2 * at.time && at.time < 2 * time; });
-  Opening& known = alike != all.end() ? *alike : all.emplace_back(Opening{time});
-  if (burst.opening == Burst::unknown_opening) {
-    if (!known.has_changed) burst.opening = known.last;
-    return;
-  }
-  if (Kinds::open_alike(std::exchange(known.last, burst.opening), burst.opening)) return;
-  constexpr Count rounds = 16;
-  turns_[turn].changeful = rounds * ranks_;
-  known.has_changed = true;
-}
-
 void Sampling::ran(int rank, Site turn, const Burst& burst) {
   computed_ += burst.host_picoseconds;
   if (!is_possible_) return;
   Turns& turns = turns_[turn];
-  turns.longest = std::max(turns.longest, burst.host_picoseconds);
-  if (burst.host_picoseconds > shortest_glimpsed / 2) turns.since_long = 0;
-  if (knows(rank, burst)) return note_doubt(rank, turns, burst);
+  turns.glimpsed.add(burst.host_picoseconds, burst.host_picoseconds);
+  if (const Kinds::Match match = kinds_->find(burst); knows(rank, match))
+    return note_doubt(rank, turns, burst, doubt_about(match));
   Unknown& unknown = turns.unknown;
-  if (unknown.rank < 0 || knows(unknown.rank, unknown.burst)) {
+  if (unknown.rank < 0 || knows(unknown)) {
     unknown = {burst, rank};
   } else {
     unknown.recurs |= unknown.rank == rank;
@@ -183,7 +146,7 @@ void Sampling::ran(int rank, Site turn, const Burst& burst) {
   ++unknown.count;
 }
 
-void Sampling::sampled(int rank, Site turn, double time, const Kinds::Kind* kind, const Details& details) {
+void Sampling::sampled(int rank, Site turn, double time, const Kind* kind, const Details& details) {
   constexpr double least_cost = 10e6;
   if (const auto turns = turns_.find(turn); turns != turns_.end())
     turns->second.unknown.sampled += std::max(time, least_cost);
@@ -191,8 +154,7 @@ void Sampling::sampled(int rank, Site turn, double time, const Kinds::Kind* kind
   computed_when_followed_ = computed_;
   Turns& turns = turns_[turn];
   turns.is_followed = true;
-  if (time > shortest_glimpsed / 2) turns.since_long = 0;
-  turns.longest = std::max(turns.longest, kind->sampled_time * kind->first_share);
+  turns.glimpsed.add(time, kind->sampled_time * kind->first_share);
   Visits& visits = visits_[kind];
   const Bytes before = std::exchange(visits.footprint, details.footprint);
   ++visits.count;
@@ -204,7 +166,7 @@ void Sampling::sampled(int rank, Site turn, double time, const Kinds::Kind* kind
   if (visits.count > 1 && is_settled && !is_surveying && !kind->is_tentative) is_done_ = true;
 }
 
-void Sampling::tried(const Kinds::Kind* kind) {
+void Sampling::tried(const Kind* kind) {
   if (kind != nullptr && ++visits_[kind].count >= enough_trials) is_trying_ = false;
 }
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "compute/details.hpp"
+#include "compute/glimpses.hpp"
 #include "compute/kinds.hpp"
 #include "compute/sampler/sampler.hpp"
 
@@ -18,18 +19,19 @@ namespace mpiemu::compute {
 class Sampling {
  public:
   Sampling(const Kinds& kinds, int ranks, bool is_possible)
-      : kinds_(&kinds), ranks_(ranks), is_possible_(is_possible) {}
+      : kinds_(&kinds), ranks_(ranks), is_possible_(is_possible), glimpses_(ranks) {}
 
   // The rank is about to go on from that call.
   Attention attend(int rank, Site turn) { return turns_.empty() ? Attention{} : decide(rank, turn); }
 
   // Each is for a burst in a turn that began at that call.
   void ran(int rank, Site turn, const Burst& burst);
-  void sampled(int rank, Site turn, double time, const Kinds::Kind* kind, const Details& details);
-  void tried(const Kinds::Kind* kind);
+  void sampled(int rank, Site turn, double time, const Kind* kind, const Details& details);
+  void tried(const Kind* kind);
   void spent(int rank, double picoseconds);
-  // Gives a long burst its opening, if this rank has always shown the same, and otherwise notes the one that it has.
-  void recall_opening(int rank, Site turn, Burst& burst);
+  void recall_opening(int rank, Site turn, Burst& burst) {
+    if (glimpses_.recall_opening(rank, burst)) glimpses_.watch_closely(turns_[turn].glimpsed);
+  }
 
   bool tries_caches(int rank) const { return rank == followed_ && is_trial_; }
   // A lone rank's threads contend too, and it has no other rank to be sampled in its place.
@@ -56,19 +58,12 @@ class Sampling {
   };
   // The turns from one call that have had long bursts.
   struct Turns {
-    double longest = 0;
-    Count changeful = 0;   // so many more are glimpsed, since one opened otherwise than the last
-    Count since_long = 0;  // of all ranks, since one was worth a glimpse
+    Glimpses::AtCall glimpsed;
     unsigned trials = 0;
     bool is_followed = false;  // the followed rank has been sampled from here
     int refinements = 0;
     Doubted doubted;
     Unknown unknown;
-  };
-  struct Opening {
-    double time;  // of the bursts that it is for, roughly
-    float last = Burst::unknown_opening;
-    bool has_changed = false;
   };
   struct Visits {
     int count = 0;
@@ -80,11 +75,11 @@ class Sampling {
 
   Attention decide(int rank, Site turn);
   Attention follow(Turns* turns, bool is_new);
-  bool wants_a_glimpse(int rank, Site turn, Turns& turns);
-  bool knows(int rank, const Burst& burst) const;
+  bool knows(int rank, const Kinds::Match& match) const;
+  bool knows(const Unknown& unknown) const { return knows(unknown.rank, kinds_->find(unknown.burst)); }
   bool is_wanted(const Turns& turns) const;
-  Doubt doubt_about(const Burst& burst) const;
-  void note_doubt(int rank, Turns& turns, const Burst& burst);
+  static Doubt doubt_about(const Kinds::Match& match);
+  void note_doubt(int rank, Turns& turns, const Burst& burst, Doubt doubt);
   bool can_afford() const;
   bool can_refine() const;
   bool wants_refreshing() const;
@@ -94,8 +89,7 @@ class Sampling {
   bool is_possible_;
   bool is_eager_ = false;
   std::unordered_map<Site, Turns> turns_;
-  std::unordered_map<std::uint64_t, Count> turns_taken_;              // by rank and call
-  std::unordered_map<std::uint64_t, std::vector<Opening>> openings_;  // by rank and way
+  Glimpses glimpses_;
 
   int followed_ = -1;
   int follows_ = 0;
@@ -103,7 +97,7 @@ class Sampling {
   bool is_done_ = false;    // with that
   bool is_trying_ = false;
   bool is_trial_ = false;  // its present turn
-  std::map<const Kinds::Kind*, Visits> visits_;
+  std::map<const Kind*, Visits> visits_;
 
   double computed_ = 0;
   double computed_when_followed_ = 0;

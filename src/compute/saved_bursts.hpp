@@ -19,7 +19,7 @@ class SavedBursts {
     Origin origin;
     double core_rate = 0;    // the host's
     double uncertainty = 0;  // of the times, as a share
-    std::vector<Kinds::Kind> kinds;
+    std::vector<Kind> kinds;
   };
 
   explicit SavedBursts(int ranks) : ranks_(ranks) {}

@@ -14,8 +14,8 @@
 namespace mpiemu::compute {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ByDistance, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kinds::Sampled, share, moving, plain, traffic)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Kinds::Kind, from, to, opening, sampled_time, first_share, phases,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kind::Sampled, share, moving, plain, traffic)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Kind, from, to, opening, sampled_time, first_share, phases,
                                                 times_per_byte, warm_share, is_mixed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedBursts::Heading, origin, core_rate, uncertainty, kinds)
 
@@ -29,7 +29,7 @@ SavedBursts::Heading read_heading(std::istream& file, const std::string& path) {
   std::getline(file >> std::ws, line);
   try {
     auto heading = nlohmann::json::parse(line).get<SavedBursts::Heading>();
-    const auto has_no_time = [](const Kinds::Kind& kind) { return kind.sampled_time <= 0 || kind.warm_share <= 0; };
+    const auto has_no_time = [](const Kind& kind) { return kind.sampled_time <= 0 || kind.warm_share <= 0; };
     if (heading.core_rate > 0 && std::ranges::none_of(heading.kinds, has_no_time)) return heading;
   } catch (const nlohmann::json::exception& error) {
     throw Error("{} is cut short or damaged, in its heading: {}", path, error.what());

@@ -21,7 +21,6 @@ struct Traffic {
     MissCurve bytes;
   };
 
-  double host_picoseconds = 0;  // of all threads of such a burst, as a rule
   Costs costs;
   std::vector<Part> parts;  // the most intense first
 };

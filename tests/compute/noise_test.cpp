@@ -120,6 +120,15 @@ TEST(SlowSpells, ABurstGetsItsUsualTimeOnlyIfTheSlowdownExplainsIt) {
   EXPECT_NEAR(slowdowns.undo(1500, 2, std::nullopt), 1000, 1e-6);
 }
 
+TEST(Outliers, TheLongestOfEachRoundDelaysTheRunAsFarAsTheHostCanBeBlamed) {
+  Outliers outliers;
+  for (const auto& [round, time] : {std::pair(1, 1500), {1, 1800}, {2, 1700}, {3, 1050}, {4, 10'000}})
+    outliers.add(burst_of(time), {round, 1}, 1000 * microsecond);
+  EXPECT_DOUBLE_EQ(outliers.delay(5000 * microsecond), (800 + 700) * microsecond);
+  EXPECT_DOUBLE_EQ(outliers.delay(1000 * microsecond), (800 + 700) * microsecond / 2);
+  EXPECT_EQ(outliers.delay(0), 0);
+}
+
 TEST(OwnHeap, TemporariesThatAreGivenBackFaultAgain) {
   constexpr Bytes block = 1 << 20;
   const auto faults_in_a_step = [](int blocks, Bytes touched) {

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "compute/burst.hpp"
+
+namespace mpiemu::compute {
+
+// Decides which turns to glimpse at, to see how their bursts open, and remembers what each rank's have shown.
+class Glimpses {
+ public:
+  // A glimpse costs about as much as the shortest burst that gets one.
+  static constexpr double shortest = 100e6;
+
+  // Of the turns from one call.
+  struct AtCall {
+    double longest = 0;
+    Count changeful = 0;   // so many more are glimpsed, since one opened otherwise than the last
+    Count since_long = 0;  // of all ranks, since one was worth a glimpse
+
+    // `usual` is the time of the burst's kind.
+    void add(double time, double usual);
+  };
+
+  explicit Glimpses(int ranks) : ranks_(ranks) {}
+
+  // One interruption must not have a busy call glimpsed for good.
+  bool is_worth_one(AtCall& call) const {
+    constexpr Count longest_cycle = 64;
+    return call.longest >= shortest && ++call.since_long <= longest_cycle * ranks_;
+  }
+  bool is_due(int rank, Site turn, AtCall& call);
+
+  // Gives a long burst its opening, if this rank has always shown the same, and otherwise notes the one that it has.
+  // Returns whether that has changed.
+  bool recall_opening(int rank, Burst& burst);
+  void watch_closely(AtCall& call) const;
+
+ private:
+  struct Opening {
+    double time;  // of the bursts that it is for, roughly
+    float last = Burst::unknown_opening;
+    bool has_changed = false;
+  };
+
+  int ranks_;
+  std::unordered_map<std::uint64_t, Count> turns_taken_;              // by rank and call
+  std::unordered_map<std::uint64_t, std::vector<Opening>> openings_;  // by rank and way
+};
+
+}  // namespace mpiemu::compute
