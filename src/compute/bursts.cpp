@@ -103,14 +103,13 @@ void Bursts::undo_slowdowns(const Rank& rank, Burst& burst, std::optional<double
   const CallTimes& others = kinds_.times_at(burst.to);
   const bool is_undisturbed = slowdown == 1;
   if (!is_undisturbed)
-    burst.host_picoseconds =
-        slowdowns_.undo(burst.host_picoseconds, slowdown, own ? own : others.usual(burst, slowdown));
+    burst.host_picoseconds = slowdowns_.undo(burst, slowdown, own ? own : others.usual(burst, slowdown));
   burst.host_picoseconds = jitter_.filter(rank.number, burst, is_undisturbed);
   // The rank's history has the time without this, so that a change which lasts is soon believed.
-  if (const auto expected = !is_undisturbed || host_.slowed_share() == 0 ? std::nullopt
-                            : own                                        ? own
-                                                                         : others.agreed(burst, 2, 5))
-    burst.host_picoseconds = slowdowns_.undo_unseen(burst.host_picoseconds, *expected, host_);
+  if (const auto expected = !is_undisturbed || host_.spells().slowed_share() == 0 ? std::nullopt
+                            : own                                                 ? own
+                                                                                  : others.agreed(burst, 2, 5))
+    burst.host_picoseconds = slowdowns_.undo_unseen(burst, *expected, host_.spells());
 }
 
 // The time of an earlier burst or another rank's is better than the estimate, if that shows it to be the same work.
@@ -197,18 +196,20 @@ bool Bursts::find_traffic(const Rank& rank, Burst& burst) const {
 void Bursts::finish() {
   constexpr double worth_a_look = 1e9;
   account_.stood_out = interruptions_.kept();
-  if (!source_ && account_.computed > worth_a_look) overall_slowdown_ = slowdown_against_record(host_.core_rate());
+  if (source_ || account_.computed < worth_a_look) return;
+  overall_slowdown_ = slowdown_against_record(host_.core_rate());
+  overall_slowdown_ *= host_.spells().unnoticed_slowdown();
 }
 
 double Bursts::uncertainty() const {
   if (source_) return source_->heading.uncertainty;
   // What a slow spell costs is known to about half, and less well when few bursts escape it.
-  const double slowed = host_.slowed_share();
-  const double of_slowdowns = slowed * (host_.usual_slowdown() - 1) * (1 + slowed) / 2;
+  const double slowed = host_.spells().slowed_share();
+  const double of_slowdowns = slowed * (host_.spells().usual_slowdown() - 1) * (1 + slowed) / 2;
   // A core rate makes up for most of a slowdown that lasts, and a tenth is no more than clocks vary by.
   const double of_lasting = std::max(overall_slowdown_ - 1.1, 0.0) / (core_rate_ > 0 ? 3 : 1);
   // As many spells may have passed between two looks as were seen.
-  const double unseen = slowed * (host_.usual_slowdown() - 1) * account_.computed;
+  const double unseen = slowed * (host_.spells().usual_slowdown() - 1) * account_.computed;
   const double of_outliers = outliers_.delay(unseen) * ranks_ / std::max(account_.computed, 1.0);
   return std::min(std::hypot(std::hypot(of_slowdowns, jitter_.spread() / 2, of_lasting), of_outliers), 1.0);
 }

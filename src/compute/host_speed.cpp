@@ -46,6 +46,21 @@ double time_triad(Bytes footprint, Stopwatch& stopwatch) {
 
 }  // namespace
 
+void Spells::add_look(double best, double next, double computed) {
+  if (++looks_ % (1 + std::ssize(passes_) / 256) == 0) {
+    passes_.insert(std::ranges::upper_bound(passes_, best), best);
+    undisturbed_pass_ = passes_[passes_.size() / 10];
+  }
+  computed_ += computed;
+  assumed_passes_ += computed * undisturbed_pass_;
+  slowdown_ = next < least_slowdown * undisturbed_pass_ ? 1 : std::min(next / undisturbed_pass_, most_slowdown);
+  if (slowdown_ == 1) return;
+  ++slowed_;
+  slowdowns_ += slowdown_;
+  // Beyond a thread that shares the core, it was an interruption.
+  worst_slowdown_ = std::clamp(slowdown_, worst_slowdown_, 2.0);
+}
+
 HostSpeed::HostSpeed() = default;
 HostSpeed::~HostSpeed() = default;
 
@@ -56,7 +71,6 @@ Stopwatch& HostSpeed::stopwatch() {
 
 // The first timing may find the caches cold, and one may be interrupted.
 void HostSpeed::look() {
-  since_look_ = 0;
   if (!kernel_) prepare_core_kernel((kernel_ = std::make_unique<CoreKernel>()).get());
   constexpr int passes = 2;
   std::array<double, 4> times{};
@@ -66,25 +80,16 @@ void HostSpeed::look() {
     time = stopwatch().stop() / passes;
   }
   std::ranges::sort(times);
-  if (++looks_ % (1 + std::ssize(passes_) / 256) == 0) {
-    passes_.insert(std::ranges::upper_bound(passes_, times[0]), times[0]);
-    undisturbed_pass_ = passes_[passes_.size() / 10];
-  }
-  slowdown_ = times[1] < least_slowdown * undisturbed_pass_ ? 1 : std::min(times[1] / undisturbed_pass_, most_slowdown);
-  if (slowdown_ == 1) return;
-  ++slowed_;
-  slowdowns_ += slowdown_;
-  // Beyond a thread that shares the core, it was an interruption.
-  worst_slowdown_ = std::clamp(slowdown_, worst_slowdown_, 2.0);
+  spells_.add_look(times[0], times[1], std::exchange(since_look_, 0));
 }
 
 double HostSpeed::computed(double picoseconds, bool is_short) {
-  const double before = slowdown_;
+  const double before = spells_.slowdown();
   if ((since_look_ += picoseconds) > between_looks) look();
   // Only short bursts suffer from them.
   constexpr double between_listening = 50e9;
   if (is_short && (since_listening_ += picoseconds) > between_listening) listen();
-  return std::max(before, slowdown_);
+  return std::max(before, spells_.slowdown());
 }
 
 // A loop that only reads the clock sees them as gaps. The longest are other processes' turns.
@@ -106,8 +111,8 @@ double HostSpeed::interrupted_share() const {
 }
 
 double HostSpeed::core_rate() {
-  while (looks_ < first_looks) look();
-  return 1e12 / undisturbed_pass_;
+  while (spells_.looks() < first_looks) look();
+  return 1e12 / spells_.undisturbed_pass();
 }
 
 double HostSpeed::time_per_byte(double footprint) {

@@ -9,7 +9,8 @@ namespace {
 constexpr double interrupted_share_of_rank = 0.05;
 constexpr double longest_interruption = 500e6;
 
-constexpr int enough_lessons = 4;
+// A loop that fills the core's units loses more than the core kernel, which often waits.
+constexpr double most_power = 1.5;
 
 constexpr double shortest_with_jitter = 50e6;
 // Repetitions that differ by more than this on average do different work. Noise has a long tail.
@@ -21,6 +22,12 @@ constexpr double most_explained = 0.4;
 double lower_median(std::vector<double> times) {
   std::ranges::sort(times);
   return times[(times.size() - 1) / 2];
+}
+
+// Noise only adds time, and among many ranks one has always had three bad repetitions in five.
+double least_disturbed(std::vector<double> times) {
+  std::ranges::sort(times);
+  return times[(times.size() - 1) / 3];
 }
 
 }  // namespace
@@ -74,27 +81,44 @@ std::optional<double> Interruptions::usual(const Burst& burst) const {
   return recent.median();
 }
 
-double Slowdowns::most_suffered(double slowdown) const {
-  return lessons_ < enough_lessons ? slowdown
-                                   : std::pow(slowdown, std::clamp(0.05 + 2 * suffered_ / exposed_, 0.05, 1.0));
+bool Slowdowns::Sensitivity::is_known() const { return lessons >= 4; }
+
+double Slowdowns::Sensitivity::usual_power() const {
+  return lessons > 0 ? std::clamp(suffered / exposed, 0.0, most_power) : 0;
 }
 
-double Slowdowns::undo(double time, double slowdown, std::optional<double> expected) {
-  constexpr double margin = 1.05;
-  if (!expected || *expected > time * margin || *expected * most_suffered(slowdown) * margin < time)
-    return exposed_ > 0 ? time / std::pow(slowdown, std::clamp(suffered_ / exposed_, 0.0, 1.0)) : time;
-  ++lessons_;
-  suffered_ += time * std::log(time / *expected);
-  exposed_ += time * std::log(slowdown);
-  return *expected;
+double Slowdowns::Sensitivity::highest_power() const {
+  return is_known() ? std::min(0.05 + 3 * usual_power(), most_power) : most_power;
 }
 
-double Slowdowns::undo_unseen(double time, double own, const HostSpeed& host) {
-  unseen_.earn(time * host.slowed_share());
+double Slowdowns::undo(const Burst& burst, double slowdown, std::optional<double> expected) {
+  const double time = burst.host_picoseconds;
+  const auto explains = [&](double power) {
+    constexpr double margin = 1.05;
+    return expected && *expected < time * margin && time < *expected * std::pow(slowdown, power) * margin;
+  };
+  Sensitivity& of_site = of_sites_[way_of(burst)];
+  const bool is_explained = explains(of_site.highest_power());
+  // From the others too, or a few short spells would make a site seem immune for good.
+  if (explains(most_power)) {
+    for (Sensitivity* const each : {&of_site, &of_all_}) {
+      ++each->lessons;
+      each->suffered += time * std::log(time / *expected);
+      each->exposed += time * std::log(slowdown);
+    }
+  }
+  return is_explained ? *expected : time / std::pow(slowdown, (of_site.is_known() ? of_site : of_all_).usual_power());
+}
+
+double Slowdowns::undo_unseen(const Burst& burst, double own, const Spells& spells) {
+  const double time = burst.host_picoseconds, excess = time - own;
+  unseen_.earn(time * spells.slowed_share());
+  if (time < Spells::least_slowdown * own) return time;
   constexpr double unseen_per_seen = 0.5, few = 4;
-  const double excess = time - own;
-  if (lessons_ < enough_lessons || time < HostSpeed::least_slowdown * own ||
-      time > most_suffered(host.worst_slowdown()) * own || excess > unseen_.left(unseen_per_seen, few * own))
+  const Sensitivity& of_site = of_sites_[way_of(burst)];
+  const double power = std::min((of_site.is_known() ? of_site : of_all_).highest_power(), 1.0);
+  if (!of_all_.is_known() || time > std::pow(spells.worst_slowdown(), power) * own ||
+      excess > unseen_.left(unseen_per_seen, few * own))
     return time;
   unseen_.spend(excess);
   return own;
@@ -102,7 +126,7 @@ double Slowdowns::undo_unseen(double time, double own, const HostSpeed& host) {
 
 void Outliers::add(const Burst& burst, Beat beat, double expected) {
   const double time = burst.host_picoseconds, excess = time - expected;
-  if (time < HostSpeed::least_slowdown * expected || time > HostSpeed::most_slowdown * expected) return;
+  if (time < Spells::least_slowdown * expected || time > Spells::most_slowdown * expected) return;
   Round& round = rounds_[burst.to];
   if (round.number != beat.number) round = {beat.number};
   excess_ += excess;
@@ -149,7 +173,7 @@ std::optional<double> Jitter::expected(int rank, const Burst& burst) const {
   // Until a site has been seen often enough, it is taken to repeat.
   const int period = rhythm.counts[1] < 2 ? 1 : rhythm.period;
   if (period == 0 || period > history->second.count) return std::nullopt;
-  return lower_median(history->second.repetitions(period));
+  return least_disturbed(history->second.repetitions(period));
 }
 
 Beat Jitter::beat(int rank, const Burst& burst) const {
@@ -176,7 +200,7 @@ double Jitter::filter(int rank, const Burst& burst, bool is_measured) {
   if (is_measured) learn(rhythm, history, time);
   history.times[history.count++ % history.times.size()] = static_cast<float>(time);
 
-  const double usual = lower_median(alike);
+  const double usual = least_disturbed(alike);
   if (alike.size() == 1 ||
       std::abs(std::log(time / usual)) > std::min(deviations_explained * deviation, most_explained))
     return time;

@@ -82,23 +82,30 @@ class Interruptions {
   double longest_ = 25e6;  // that is believed, which grows as longer ones are seen
 };
 
-// Spells in which the host's core is slower. Code suffers from them to its own degree, from not at all to as much as
-// the core kernel does.
+// Spells in which the host's core is slower. Each loop suffers from them to its own degree, from not at all to somewhat
+// more than the core kernel does.
 class Slowdowns {
  public:
   // A burst may have been slowed so many times. It gets the time expected of it if that is possible, and otherwise
-  // loses what those did that got theirs.
-  double undo(double time, double slowdown, std::optional<double> expected);
+  // loses what the others of its site did.
+  double undo(const Burst& burst, double slowdown, std::optional<double> expected);
   // Some spells begin and end between two looks. They are believed in as far as the others make them likely.
-  double undo_unseen(double time, double own, const HostSpeed& host);
+  double undo_unseen(const Burst& burst, double own, const Spells& spells);
 
  private:
-  // How many times this program may be slowed when the core kernel is by so many.
-  double most_suffered(double slowdown) const;
+  // Bursts are slowed by the core kernel's factor to some power.
+  struct Sensitivity {
+    int lessons = 0;
+    double suffered = 0;  // sums of logarithms
+    double exposed = 0;
 
-  int lessons_ = 0;
-  double suffered_ = 0;  // sums of logarithms
-  double exposed_ = 0;
+    bool is_known() const;
+    double usual_power() const;
+    double highest_power() const;
+  };
+
+  std::unordered_map<Site, Sensitivity> of_sites_;
+  Sensitivity of_all_;
   Interruptions::Allowance unseen_;
 };
 
@@ -122,7 +129,7 @@ class Outliers {
 };
 
 // The host's lesser changes of speed, which spread the times of long bursts that do the same work. Where a rank's
-// bursts at a site repeat, each gets the median of its last few repetitions, unless it differs by more than their
+// bursts at a site repeat, each gets a low time among its last few repetitions, unless it differs by more than their
 // spread explains.
 class Jitter {
  public:

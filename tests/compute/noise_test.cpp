@@ -114,10 +114,37 @@ TEST_F(Jittery, ACycleOfLengthsKeepsEach) {
 
 TEST(SlowSpells, ABurstGetsItsUsualTimeOnlyIfTheSlowdownExplainsIt) {
   Slowdowns slowdowns;
-  EXPECT_EQ(slowdowns.undo(1000, 2, 100), 1000);
-  EXPECT_EQ(slowdowns.undo(150, 2, 100), 100);
+  EXPECT_EQ(slowdowns.undo(burst_of(1000), 2, 100 * microsecond), 1000 * microsecond);
+  EXPECT_EQ(slowdowns.undo(burst_of(150), 2, 100 * microsecond), 100 * microsecond);
   // That one has shown how much this code suffers.
-  EXPECT_NEAR(slowdowns.undo(1500, 2, std::nullopt), 1000, 1e-6);
+  EXPECT_NEAR(slowdowns.undo(burst_of(1500), 2, std::nullopt), 1000 * microsecond, 1);
+}
+
+TEST(SlowSpells, EachSiteSuffersToItsOwnDegree) {
+  Slowdowns slowdowns;
+  const auto undone = [&](Site site, double time) {
+    return slowdowns.undo({.host_picoseconds = time, .to = site}, 1.7, 100);
+  };
+  for (int round = 0; round < 100; ++round) undone(1, 100);
+  EXPECT_EQ(undone(2, 200), 100);
+  EXPECT_NEAR(undone(1, 200), 200, 5) << "a loop that no spell has slowed did twice the work";
+}
+
+TEST(SlowSpells, AFewShortOnesDoNotMakeASiteImmuneForGood) {
+  Slowdowns slowdowns;
+  for (int round = 0; round < 8; ++round) slowdowns.undo(burst_of(100), 1.7, 100 * microsecond);
+  for (int round = 0; round < 8; ++round) slowdowns.undo(burst_of(170), 1.7, 100 * microsecond);
+  EXPECT_EQ(slowdowns.undo(burst_of(170), 1.7, 100 * microsecond), 100 * microsecond);
+}
+
+TEST(SlowSpells, OneInWhichTheRunBeganComesToLightWhenItEnds) {
+  Spells spells;
+  for (int look = 0; look < 90; ++look) spells.add_look(2, 2, 1);
+  EXPECT_EQ(spells.unnoticed_slowdown(), 1);
+  // It takes a tenth of the looks to be believed.
+  for (int look = 0; look < 110; ++look) spells.add_look(1, 1, 1);
+  EXPECT_EQ(spells.slowed_share(), 0);
+  EXPECT_NEAR(spells.unnoticed_slowdown(), 1.5, 0.01);
 }
 
 TEST(Outliers, TheLongestOfEachRoundDelaysTheRunAsFarAsTheHostCanBeBlamed) {
