@@ -10,9 +10,9 @@ std::uint64_t key_of(int rank, Site site) { return static_cast<std::uint64_t>(ra
 
 }  // namespace
 
-void Glimpses::AtCall::add(double time, double usual) {
-  longest = std::max(longest, usual);
-  if (time > shortest / 2) since_long = 0;
+void Glimpses::add(AtCall& call, double time, double usual) const {
+  call.longest = std::max(call.longest, usual);
+  if (time > shortest / 2) call.credit = std::min(call.credit + cycle(), cycle());
 }
 
 bool Glimpses::is_due(int rank, Site turn, AtCall& call) {

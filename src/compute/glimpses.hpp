@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <unordered_map>
 #include <vector>
 
@@ -16,19 +17,20 @@ class Glimpses {
   // Of the turns from one call.
   struct AtCall {
     double longest = 0;
-    Count changeful = 0;   // so many more are glimpsed, since one opened otherwise than the last
-    Count since_long = 0;  // of all ranks, since one was worth a glimpse
-
-    // `usual` is the time of the burst's kind.
-    void add(double time, double usual);
+    Count changeful = 0;  // so many more are glimpsed, since one opened otherwise than the last
+    Count credit = 0;     // turns of all ranks in which another long burst may be expected
   };
 
   explicit Glimpses(int ranks) : ranks_(ranks) {}
 
-  // One interruption must not have a busy call glimpsed for good.
+  // `usual` is the time of the burst's kind.
+  void add(AtCall& call, double time, double usual) const;
+
+  // An interruption must not have a busy call glimpsed, so after a whole cycle in vain it takes two long bursts.
   bool is_worth_one(AtCall& call) const {
-    constexpr Count longest_cycle = 64;
-    return call.longest >= shortest && ++call.since_long <= longest_cycle * ranks_;
+    if (call.longest < shortest) return false;
+    call.credit = std::max(call.credit - 1, -cycle());
+    return call.credit > 0;
   }
   bool is_due(int rank, Site turn, AtCall& call);
 
@@ -43,6 +45,8 @@ class Glimpses {
     float last = Burst::unknown_opening;
     bool has_changed = false;
   };
+
+  Count cycle() const { return Count{64} * ranks_; }
 
   int ranks_;
   std::unordered_map<std::uint64_t, Count> turns_taken_;              // by rank and call

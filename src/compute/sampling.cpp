@@ -130,7 +130,7 @@ void Sampling::ran(int rank, Site turn, const Burst& burst) {
   computed_ += burst.host_picoseconds;
   if (!is_possible_) return;
   Turns& turns = turns_[turn];
-  turns.glimpsed.add(burst.host_picoseconds, burst.host_picoseconds);
+  glimpses_.add(turns.glimpsed, burst.host_picoseconds, burst.host_picoseconds);
   if (const Kinds::Match match = kinds_->find(burst); knows(rank, match))
     return note_doubt(rank, turns, burst, doubt_about(match));
   Unknown& unknown = turns.unknown;
@@ -154,7 +154,7 @@ void Sampling::sampled(int rank, Site turn, double time, const Kind* kind, const
   computed_when_followed_ = computed_;
   Turns& turns = turns_[turn];
   turns.is_followed = true;
-  turns.glimpsed.add(time, kind->sampled_time * kind->first_share);
+  glimpses_.add(turns.glimpsed, time, kind->sampled_time * kind->first_share);
   Visits& visits = visits_[kind];
   const Bytes before = std::exchange(visits.footprint, details.footprint);
   ++visits.count;

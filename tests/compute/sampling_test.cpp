@@ -27,6 +27,18 @@ TEST_F(Openings, OneThatWasGlimpsedHoldsOnlyForBurstsOfAboutThatLength) {
   EXPECT_EQ(recalled(2), 2.5);
 }
 
+TEST(Glimpses, ALongBurstAmongManyShortOnesIsWorthNoneUnlessAnotherFollows) {
+  const Glimpses glimpses(2);
+  Glimpses::AtCall call;
+  glimpses.add(call, 1e9, 1e9);
+  EXPECT_TRUE(glimpses.is_worth_one(call));
+  for (int turn = 0; turn < 1000; ++turn) glimpses.is_worth_one(call);
+  glimpses.add(call, 1e9, 1e9);
+  EXPECT_FALSE(glimpses.is_worth_one(call));
+  glimpses.add(call, 1e9, 1e9);
+  EXPECT_TRUE(glimpses.is_worth_one(call));
+}
+
 TEST_F(Openings, NoneIsRecalledWhereItHasChanged) {
   recalled(2, 2.5);
   recalled(2, 0);
