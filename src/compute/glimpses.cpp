@@ -1,5 +1,7 @@
 #include "compute/glimpses.hpp"
 
+#include <utility>
+
 #include "base/statistics.hpp"
 #include "compute/call_times.hpp"
 
