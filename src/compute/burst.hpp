@@ -41,6 +41,9 @@ struct Beat {
 // The calls at its two ends.
 inline Site way_of(const Burst& burst) { return burst.from * 0x9E3779B1 + burst.to; }
 
+// For a map by rank and site.
+inline std::uint64_t key_of(int rank, Site site) { return static_cast<std::uint64_t>(rank) << 32 | site; }
+
 // A burst from this length on takes its turn at the memory, if its traffic is known.
 inline constexpr double long_burst_picoseconds = 4e6;
 

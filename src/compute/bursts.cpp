@@ -205,12 +205,12 @@ double Bursts::uncertainty() const {
   if (source_) return source_->heading.uncertainty;
   // What a slow spell costs is known to about half, and less well when few bursts escape it.
   const double slowed = host_.spells().slowed_share();
-  const double of_slowdowns = slowed * (host_.spells().usual_slowdown() - 1) * (1 + slowed) / 2;
+  const double added = slowed * (host_.spells().usual_slowdown() - 1);
+  const double of_slowdowns = added * (1 + slowed) / 2;
   // A core rate makes up for most of a slowdown that lasts, and a tenth is no more than clocks vary by.
   const double of_lasting = std::max(overall_slowdown_ - 1.1, 0.0) / (core_rate_ > 0 ? 3 : 1);
   // As many spells may have passed between two looks as were seen.
-  const double unseen = slowed * (host_.spells().usual_slowdown() - 1) * account_.computed;
-  const double of_outliers = outliers_.delay(unseen) * ranks_ / std::max(account_.computed, 1.0);
+  const double of_outliers = outliers_.delay(added * account_.computed) * ranks_ / std::max(account_.computed, 1.0);
   return std::min(std::hypot(std::hypot(of_slowdowns, jitter_.spread() / 2, of_lasting), of_outliers), 1.0);
 }
 

@@ -6,11 +6,6 @@
 #include "compute/call_times.hpp"
 
 namespace mpiemu::compute {
-namespace {
-
-std::uint64_t key_of(int rank, Site site) { return static_cast<std::uint64_t>(rank) << 32 | site; }
-
-}  // namespace
 
 void Glimpses::add(AtCall& call, double time, double usual) const {
   call.longest = std::max(call.longest, usual);

@@ -11,9 +11,6 @@ namespace mpiemu::compute {
 // Decides which turns to glimpse at, to see how their bursts open, and remembers what each rank's have shown.
 class Glimpses {
  public:
-  // A glimpse costs about as much as the shortest burst that gets one.
-  static constexpr double shortest = 100e6;
-
   // Of the turns from one call.
   struct AtCall {
     double longest = 0;
@@ -40,6 +37,9 @@ class Glimpses {
   void watch_closely(AtCall& call) const;
 
  private:
+  // A glimpse costs about as much as the shortest burst that gets one.
+  static constexpr double shortest = 100e6;
+
   struct Opening {
     double time;  // of the bursts that it is for, roughly
     float last = Burst::unknown_opening;

@@ -8,7 +8,7 @@ namespace {
 // Coming from another call counts as this factor between times.
 constexpr double other_way = 1.3;
 
-// Samples whose counts of blocks lie within this are.
+// Samples whose counts of blocks lie within this factor are of the same work.
 constexpr double same_count = 1.15;
 
 // A sample's time may have been taken from other work that is so many times longer or shorter.

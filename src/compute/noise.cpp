@@ -18,17 +18,14 @@ constexpr double most_deviation = 0.12;
 constexpr double deviations_explained = 10;
 constexpr double most_explained = 0.4;
 
-// Of an even number the lower, since noise adds time.
-double lower_median(std::vector<double> times) {
+// The time that far from the shortest to the longest, or the one below, since noise adds time.
+double one_part_in(std::size_t parts, std::vector<double> times) {
   std::ranges::sort(times);
-  return times[(times.size() - 1) / 2];
+  return times[(times.size() - 1) / parts];
 }
 
-// Noise only adds time, and among many ranks one has always had three bad repetitions in five.
-double least_disturbed(std::vector<double> times) {
-  std::ranges::sort(times);
-  return times[(times.size() - 1) / 3];
-}
+// Below the median, since among many ranks one has always had three bad repetitions in five.
+double least_disturbed(std::vector<double> times) { return one_part_in(3, std::move(times)); }
 
 }  // namespace
 
@@ -49,7 +46,7 @@ double Interruptions::filter(const Burst& burst, Allowance& of_rank, const Detai
 }
 
 double Interruptions::Recent::median() const {
-  return lower_median({times.begin(), times.begin() + static_cast<std::ptrdiff_t>(std::min(count, times.size()))});
+  return one_part_in(2, {times.begin(), times.begin() + static_cast<std::ptrdiff_t>(std::min(count, times.size()))});
 }
 
 // One of them may have been interrupted itself, but two long ones are the program's.
@@ -141,10 +138,6 @@ std::vector<double> Jitter::History::repetitions(int period) const {
   return earlier;
 }
 
-std::uint64_t Jitter::key_of(int rank, const Burst& burst) {
-  return static_cast<std::uint64_t>(rank + 1) << 32 | way_of(burst);
-}
-
 void Jitter::learn(Rhythm& rhythm, const History& history, double time) {
   constexpr int memory = 64;
   constexpr double widest = 0.5;
@@ -167,9 +160,9 @@ void Jitter::learn(Rhythm& rhythm, const History& history, double time) {
 }
 
 std::optional<double> Jitter::expected(int rank, const Burst& burst) const {
-  const auto history = histories_.find(key_of(rank, burst));
+  const auto history = histories_.find(key_of(rank, way_of(burst)));
   if (history == histories_.end()) return std::nullopt;
-  const Rhythm& rhythm = rhythms_.at(key_of(-1, burst));
+  const Rhythm& rhythm = rhythms_.at(way_of(burst));
   // Until a site has been seen often enough, it is taken to repeat.
   const int period = rhythm.counts[1] < 2 ? 1 : rhythm.period;
   if (period == 0 || period > history->second.count) return std::nullopt;
@@ -177,10 +170,10 @@ std::optional<double> Jitter::expected(int rank, const Burst& burst) const {
 }
 
 Beat Jitter::beat(int rank, const Burst& burst) const {
-  const auto history = histories_.find(key_of(rank, burst));
+  const auto history = histories_.find(key_of(rank, way_of(burst)));
   if (history == histories_.end()) return {};
   const History& own = history->second;
-  const int period = rhythms_.at(key_of(-1, burst)).period, pairs = std::min(own.count - period, 24);
+  const int period = rhythms_.at(way_of(burst)).period, pairs = std::min(own.count - period, 24);
   // A cycle that is too long to be seen passes for a short one with some surprises.
   int surprises = 0;
   for (int back = 1; back <= pairs; ++back)
@@ -190,9 +183,9 @@ Beat Jitter::beat(int rank, const Burst& burst) const {
 
 double Jitter::filter(int rank, const Burst& burst, bool is_measured) {
   const double time = burst.host_picoseconds;
-  if (time < shortest_with_jitter && !histories_.contains(key_of(rank, burst))) return time;
-  History& history = histories_[key_of(rank, burst)];
-  Rhythm& rhythm = rhythms_[key_of(-1, burst)];
+  if (time < shortest_with_jitter && !histories_.contains(key_of(rank, way_of(burst)))) return time;
+  History& history = histories_[key_of(rank, way_of(burst))];
+  Rhythm& rhythm = rhythms_[way_of(burst)];
 
   const double deviation = rhythm.deviations[rhythm.period];
   std::vector<double> alike = history.repetitions(rhythm.period);

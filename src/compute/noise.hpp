@@ -162,9 +162,8 @@ class Jitter {
   };
 
   static void learn(Rhythm& rhythm, const History& history, double time);
-  static std::uint64_t key_of(int rank, const Burst& burst);
 
-  std::unordered_map<std::uint64_t, Rhythm> rhythms_;
+  std::unordered_map<Site, Rhythm> rhythms_;
   std::unordered_map<std::uint64_t, History> histories_;
   double smoothed_ = 0;
   double deviation_ = 0;
