@@ -1,5 +1,7 @@
 #include "colls/algorithm.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <deque>
 #include <tuple>
@@ -26,12 +28,26 @@ Steps alone(const Call& call) {
 
 Register::Register(std::initializer_list<Algorithm> algorithms) {
   static std::deque<Algorithm> kept;
-  for (const Algorithm& algorithm : algorithms) {
+  for (Algorithm algorithm : algorithms) {
     std::vector<const Algorithm*>& list = registered(algorithm.collective);
+    if (const auto namesake = std::ranges::find(list, algorithm.name, &Algorithm::name); namesake != list.end()) {
+      algorithm.id = (*namesake)->id;
+    } else if (std::ranges::count(list, algorithm.id, &Algorithm::id) > 0) {
+      algorithm.id = 0;
+    }
     std::erase_if(list, [&](const Algorithm* other) { return other->name == algorithm.name; });
     list.push_back(&kept.emplace_back(algorithm));
     std::ranges::sort(list, {}, [](const Algorithm* each) { return std::tuple(each->id == 0, each->id, each->name); });
   }
+}
+
+bool is_from_a_plugin(const Algorithm& algorithm) {
+  const auto library_of = [](auto* function) {
+    Dl_info place{};
+    dladdr(reinterpret_cast<void*>(function), &place);
+    return place.dli_fbase;
+  };
+  return library_of(algorithm.run) != library_of(alone);
 }
 
 const std::vector<const Algorithm*>& algorithms_of(Collective collective) { return registered(collective); }

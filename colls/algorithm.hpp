@@ -38,7 +38,7 @@ struct Algorithm {
   Takes takes = Takes::nothing;
 };
 
-// A static object of this type makes algorithms available.
+// A static object of this type makes algorithms available. One with the name of another takes its place and its number.
 struct Register {
   Register(std::initializer_list<Algorithm> algorithms);
 };
@@ -59,6 +59,8 @@ bool is_trivial(const Call& call);
 Steps run(const Effective& chosen, const Call& call);
 // The named algorithm, or its fallback.
 Steps run(std::string_view name, const Call& call, Parameters parameters = {});
+
+bool is_from_a_plugin(const Algorithm& algorithm);
 
 // Open MPI's first, by number.
 const std::vector<const Algorithm*>& algorithms_of(Collective collective);

@@ -4,7 +4,6 @@
 #include "base/numbers.hpp"
 
 namespace mpiemu::selectors {
-namespace {}  // namespace
 
 Mca::Mca(const Environment& environment) {
   for (const auto& [name, value] : environment) {

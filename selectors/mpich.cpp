@@ -1,7 +1,7 @@
 // The rules of MPICH 4.0.2's generic tuning tree, for blocking and non-blocking calls alike.
 
+#include "selectors/components/components.hpp"
 #include "selectors/rules/conditions.hpp"
-#include "selectors/selector.hpp"
 
 namespace mpiemu::selectors {
 namespace {
@@ -45,6 +45,7 @@ void build(Setup& setup) {
     rules.push_back({each, otherwise, "recursive_doubling"});
   }
   setup.components.push_back(component_of("mpich", 10, first_that_holds("MPICH's generic rules", Calls::all, rules)));
+  add_mpich_variables(setup);
 }
 
 const RegisterSelector registration({"mpich", "MPICH 4.0's generic rules", build});

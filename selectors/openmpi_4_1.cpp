@@ -154,7 +154,7 @@ RuleTable table_of(const std::vector<Band>& bands, std::string_view qualifier) {
     std::vector<RuleTable::Rule>& rules =
         table.of(band.collective).emplace_back(RuleTable::Band{{band.from_ranks}}).rules;
     for (const auto [from_size, id] : band.steps) {
-      const colls::Algorithm* algorithm = colls::algorithms_of(band.collective)[id - 1];
+      const colls::Algorithm* algorithm = &colls::find_algorithm(band.collective, std::to_string(id));
       rules.push_back({{from_size}, algorithm, {.fanout = algorithm->name == "knomial" ? 4 : 0}});
     }
   }
@@ -191,9 +191,16 @@ void build(Setup& setup) {
   add_basic(setup);
   add_libnbc(setup);
   setup.components.push_back(component_of("tuned", 30, fixed_rules));
+  setup.open_mpi = {{4, 1}};
 }
 
-const RegisterSelector registration({"openmpi-4.1", "Open MPI 4.1", build});
+void build_4_1_8(Setup& setup) {
+  build(setup);
+  setup.open_mpi = {{4, 1, 8}};
+}
+
+const RegisterSelector registration({"openmpi-4.1", "Open MPI 4.1.0 to 4.1.7", build});
+const RegisterSelector later({"openmpi-4.1.8", "The same, but it reads rules files of version 2", build_4_1_8});
 
 }  // namespace
 }  // namespace mpiemu::selectors

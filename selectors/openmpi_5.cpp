@@ -10,6 +10,7 @@ namespace {
 void build(Setup& setup) {
   setup.include("openmpi-4.1");
   std::ranges::find(setup.components, "han", &Component::name)->priority = 35;
+  setup.open_mpi = {{5, 0, 10}};
   setup.forcing_beats_rules_file = true;
 }
 

@@ -62,24 +62,27 @@ std::vector<ConditionalRule> legacy_rules() {
   };
 }
 
-void add(Setup& setup, const std::vector<ConditionalRule>& rules) {
+template <int major, int minor>
+void build(Setup& setup) {
+  std::vector<ConditionalRule> rules;
+  setup.open_mpi = {{major, minor}};
+  if (setup.open_mpi->name() == "1.6") rules = {{reduce_scatter, WHEN(has_empty_block), "non-overlapping"}};
+  if (setup.open_mpi->name() == "1.10") {
+    rules = {{alltoall, WHEN(block < 1000 and p > 12), "modified_bruck"},
+             {alltoall, WHEN(block >= 2000 and p > 2), "pairwise"}};
+  }
+  std::ranges::copy(legacy_rules(), std::back_inserter(rules));
   add_basic(setup);
   add_libnbc(setup);
   setup.components.push_back(
       component_of("tuned", 30, first_that_holds("coll/tuned's fixed rules", Calls::blocking, rules)));
 }
 
-void build_legacy(Setup& setup) { add(setup, legacy_rules()); }
-
-void build_1_6(Setup& setup) {
-  std::vector<ConditionalRule> rules = legacy_rules();
-  rules.insert(rules.begin(), {reduce_scatter, WHEN(has_empty_block), "non-overlapping"});
-  add(setup, rules);
-  setup.has_old_collective_numbers = true;
-}
-
-const RegisterSelector legacy({"openmpi-legacy", "Open MPI 1.8 to 4.0", build_legacy});
-const RegisterSelector oldest({"openmpi-1.6", "Open MPI 1.6", build_1_6});
+const RegisterSelector legacy({"openmpi-legacy", "Open MPI 4.0, whose fixed rules go back to 1.8", build<4, 0>});
+const RegisterSelector of_3_1({"openmpi-3.1", "Open MPI 3.0 and 3.1", build<3, 1>});
+const RegisterSelector of_2_1({"openmpi-2.1", "Open MPI 1.8, 2.0 and 2.1", build<2, 1>});
+const RegisterSelector of_1_10({"openmpi-1.10", "Open MPI 1.10", build<1, 10>});
+const RegisterSelector of_1_6({"openmpi-1.6", "Open MPI 1.6", build<1, 6>});
 
 }  // namespace
 }  // namespace mpiemu::selectors

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <sstream>
 
-#include "base/error.hpp"
+#include "base/files.hpp"
 #include "selectors/components/components.hpp"
+#include "selectors/rules/file.hpp"
 
 namespace mpiemu::selectors {
 namespace {
@@ -16,26 +16,26 @@ bool names_a_file(const std::string& selector) {
   return !is_known && (selector.find('/') != std::string::npos || access(selector.c_str(), F_OK) == 0);
 }
 
-// Open MPI's "--mca coll a,b" keeps only those components, and "--mca coll ^a,b" all others.
-void filter(std::vector<Component>& components, std::string list) {
-  const bool excludes = list.starts_with('^');
-  std::istringstream words(list.erase(0, excludes ? 1 : 0));
-  std::set<std::string> named;
-  for (std::string word; std::getline(words, word, ',');) named.insert(word);
-  std::erase_if(components, [&](const Component& component) { return named.contains(component.name) == excludes; });
-}
-
 }  // namespace
 
 Selection::Selection(const SelectionRequest& request) {
   Setup setup{Mca(request.environment), request.job_ranks, request.has_collective_hardware};
-  const bool is_file = names_a_file(request.selector);
-  setup.include(is_file ? "openmpi-4.1" : request.selector);
-  add_dynamic_rules(setup, is_file ? request.selector : "");
+  setup.environment = request.environment;
+  if (names_a_file(request.selector)) {
+    const std::string text = read_text_file(request.selector);
+    setup.include(version_of_rules(text).value_or(RulesReading().version).selector());
+    // It would take calls from the rules.
+    for (Component& component : setup.components) component.priority = component.name == "han" ? 0 : component.priority;
+    add_dynamic_rules(setup, request.selector, text);
+  } else {
+    setup.include(request.selector);
+    add_dynamic_rules(setup, "", "");
+  }
   add_sync(setup);
   add_demo(setup);
 
-  if (const auto list = setup.mca.text("coll")) filter(setup.components, *list);
+  const std::string list = setup.mca.text("coll").value_or("");
+  std::erase_if(setup.components, [&](const Component& component) { return !list_allows(list, component.name); });
   setup.components.push_back(inter_component());
   for (Component& component : setup.components) {
     component.priority =
@@ -47,6 +47,10 @@ Selection::Selection(const SelectionRequest& request) {
   std::ranges::stable_sort(components_, {}, &Component::priority);
 
   settings_ = setup.mca.applied();
+  variables_taken_ = std::move(setup.variables_taken);
+  for (const auto& [name, has_effect] : variables_taken_) {
+    if (has_effect) settings_.push_back(name + '=' + request.environment.at(name));
+  }
   ledger_.notes = std::move(setup.notes);
   const bool dynamic = setup.mca.flag("coll_tuned_use_dynamic_rules", false);
   for (const std::string& name : setup.mca.unread()) {
@@ -54,6 +58,10 @@ Selection::Selection(const SelectionRequest& request) {
                              ? name + " is ignored, as in Open MPI, unless coll_tuned_use_dynamic_rules is 1"
                              : name + " has no effect here");
   }
+}
+
+bool Selection::accounts_for(const std::string& variable) const {
+  return variable.starts_with("OMPI_MCA_coll") || variables_taken_.contains(variable);
 }
 
 std::vector<AlgorithmUse> Selection::algorithms_used() const {

@@ -8,7 +8,7 @@ namespace mpiemu::selectors {
 struct SelectionRequest {
   std::string selector;                 // a name or a rules file
   std::vector<std::string> algorithms;  // COLLECTIVE=NAME|ID[,segsize=BYTES][,fanout=F][,max_requests=N]
-  Environment environment;              // for OMPI_MCA_coll_*
+  Environment environment;              // for OMPI_MCA_coll_* and MPICH's like
   int job_ranks = 0;
   bool has_collective_hardware = false;
 };
@@ -35,12 +35,15 @@ class Selection {
   std::vector<AlgorithmUse> algorithms_used() const;
   // Each environment variable that took effect, as NAME=VALUE.
   const std::vector<std::string>& settings_applied() const { return settings_; }
+  // Whether a variable is among those, or has a note.
+  bool accounts_for(const std::string& variable) const;
   // What the user should know, such as that a forced algorithm fell back.
   const std::set<std::string>& notes() const { return ledger_.notes; }
 
  private:
   std::vector<Component> components_;
   std::vector<std::string> settings_;
+  std::map<std::string, bool> variables_taken_;
   Ledger ledger_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "selectors/component.hpp"
 #include "selectors/mca.hpp"
+#include "selectors/rules/version.hpp"
 
 namespace mpiemu::selectors {
 
@@ -17,7 +18,12 @@ struct Setup {
   std::set<std::string> notes;
   // How this library reads Open MPI's settings.
   bool forcing_beats_rules_file = false;
-  bool has_old_collective_numbers = false;
+  bool has_old_collective_numbers = false;  // for a selector that names no version
+  std::optional<OpenMpiVersion> open_mpi;
+
+  // Other libraries' variables, and those of them that took effect or have a note.
+  Environment environment;
+  std::map<std::string, bool> variables_taken;
 
   // Adds the components of another selector, to build on it. Throws Error if there is none of that name.
   void include(std::string_view selector);

@@ -1,4 +1,7 @@
+#include <utility>
+
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "selectors/components/components.hpp"
 #include "selectors/rules/file.hpp"
 
@@ -7,13 +10,12 @@ namespace {
 
 class DynamicRules {
  public:
-  DynamicRules(Setup& setup, const std::string& rules_file, bool reads_parameters)
-      : forcing_first_(setup.forcing_beats_rules_file) {
-    if (!rules_file.empty()) table_ = read_rules_file(rules_file, setup.has_old_collective_numbers);
+  DynamicRules(Setup& setup, RuleTable table, OpenMpiVersion version, bool reads_parameters)
+      : forcing_first_(setup.forcing_beats_rules_file), version_(version), table_(std::move(table)) {
     if (!reads_parameters) return;
     radix_ = static_cast<int>(setup.mca.number("coll_tuned_bcast_algorithm_knomial_radix", radix_, 2));
     for (std::size_t number = 0; number < collective_names.size(); ++number) {
-      if (is_tunable(static_cast<Collective>(number))) read_forced(static_cast<Collective>(number), setup.mca);
+      if (is_tunable(static_cast<Collective>(number))) read_forced(static_cast<Collective>(number), setup);
     }
   }
 
@@ -21,7 +23,8 @@ class DynamicRules {
     if (!call.arguments.blocking) return std::nullopt;
     const Forced& forced = forced_[static_cast<std::size_t>(call.arguments.collective)];
     std::optional<Decision> decision;
-    if (forced.algorithm == nullptr || !forcing_first_) decision = table_.look_up(call, size_for_rules_file(call));
+    if (forced.algorithm == nullptr || !forcing_first_)
+      decision = table_.look_up(call, size_for_rules_file(call, version_));
     if (!decision && forced.algorithm != nullptr) decision = {forced.algorithm, forced.parameters, forced.reason};
     if (!decision) return decision;
     decision->forced = true;
@@ -37,7 +40,8 @@ class DynamicRules {
     std::string reason;
   };
 
-  void read_forced(Collective collective, Mca& mca) {
+  void read_forced(Collective collective, Setup& setup) {
+    Mca& mca = setup.mca;
     const std::string name = fmt::format("coll_tuned_{}_algorithm", name_of(collective));
     const std::string value = mca.text(name).value_or("0");
     if (value == "0" || value == "ignore") return;
@@ -46,6 +50,11 @@ class DynamicRules {
       forced.algorithm = &colls::find_algorithm(collective, value);
     } catch (const Error& error) {
       throw Error("{}: {}", name, error.what());
+    }
+    if (setup.open_mpi && forced.algorithm->id != 0 && !version_.has(*forced.algorithm)) {
+      setup.notes.insert(fmt::format("{} has no effect, since Open MPI {} has no {}", name, version_.name(),
+                                     std::exchange(forced.algorithm, nullptr)->name));
+      return;
     }
     const colls::Takes takes = forced.algorithm->takes;
     if (takes != colls::Takes::nothing) forced.parameters.segsize = mca.number(name + "_segmentsize", 0);
@@ -56,6 +65,7 @@ class DynamicRules {
   }
 
   bool forcing_first_;
+  OpenMpiVersion version_;
   int radix_ = 4;
   RuleTable table_;
   std::array<Forced, collective_names.size()> forced_;
@@ -63,12 +73,21 @@ class DynamicRules {
 
 }  // namespace
 
-void add_dynamic_rules(Setup& setup, std::string rules_file) {
+void add_dynamic_rules(Setup& setup, std::string path, std::string text) {
   const bool enabled = setup.mca.flag("coll_tuned_use_dynamic_rules", false);
-  if (enabled && rules_file.empty()) rules_file = setup.mca.text("coll_tuned_dynamic_rules_filename").value_or("");
-  if (!enabled && rules_file.empty()) return;
+  if (!enabled && path.empty()) return;
+  RulesReading reading{
+      setup.open_mpi.value_or(setup.has_old_collective_numbers ? OpenMpiVersion{{1, 6}} : RulesReading().version)};
+  if (path.empty()) {
+    path = setup.mca.text("coll_tuned_dynamic_rules_filename").value_or("");
+    if (!path.empty()) text = read_text_file(path);
+    reading.is_exact = setup.open_mpi.has_value();
+  }
+  RuleTable table = path.empty() ? RuleTable{} : parse_rules(text, path, reading);
+  setup.notes.merge(reading.notes);
   // Of equal priorities the later stands above, so this one comes before the fixed rules.
-  setup.components.push_back(component_of("tuned", 30, DynamicRules(setup, rules_file, enabled)));
+  setup.components.push_back(
+      component_of("tuned", 30, DynamicRules(setup, std::move(table), reading.version, enabled)));
 }
 
 }  // namespace mpiemu::selectors

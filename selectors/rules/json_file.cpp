@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
@@ -49,7 +50,8 @@ class Place {
   std::string text() const { return value_->is_string() ? value_->get<std::string>() : platform::json_text(*value_); }
 
   Count number(const std::string& name, Count otherwise = 0, Count most = INT32_MAX) const {
-    if (!has(name) || (otherwise > 0 && (*this)[name].text() == "inf")) return otherwise;
+    if (!has(name)) return otherwise;
+    if (boost::istarts_with((*this)[name].text(), "inf")) return most;
     const std::optional<Count> given = parse_number((*this)[name].text());
     if (!given || *given < 0 || *given > most)
       (*this)[name].fail(fmt::format("expected a whole number from 0 to {}", most));
@@ -102,9 +104,26 @@ RuleTable::Band read_band(const Place& place, Collective collective, const std::
   return band;
 }
 
+// Open MPI's parser lets a list or an object end with a comma, and its manual's examples do.
+std::string without_trailing_commas(std::string text) {
+  bool is_in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (is_in_string && text[at] == '\\') {
+      ++at;
+    } else if (text[at] == '"') {
+      is_in_string = !is_in_string;
+    } else if (!is_in_string && text[at] == ',') {
+      const std::size_t next = text.find_first_not_of(" \t\r\n", at + 1);
+      if (next != std::string::npos && (text[next] == ']' || text[next] == '}')) text[at] = ' ';
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
-RuleTable parse_json_rules(const std::string& text, const std::string& path) {
+RuleTable parse_json_rules(const std::string& given, const std::string& path) {
+  const std::string text = without_trailing_commas(given);
   const Json document = platform::parse_json(text, path);
   const Place top(document, text, path);
   top.allow_only({"$schema", "rule_file_version", "module", "collectives"});

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "selectors/rules/sizes.hpp"
 
 namespace mpiemu::selectors {
@@ -26,6 +27,7 @@ std::optional<Decision> RuleTable::look_up(const colls::Call& call, Bytes size) 
     if (!band.ranks.holds(call.size) || !has_spread(call, band.spread)) continue;
     for (const Rule& rule : band.rules) {
       if (!rule.sizes.holds(size)) continue;
+      if (!rule.failure.empty()) throw Error("{}", rule.failure);
       return rule.algorithm == nullptr ? std::nullopt
                                        : std::optional(Decision{rule.algorithm, rule.parameters, rule.reason});
     }
@@ -45,9 +47,9 @@ void RuleTable::close_ranges() {
   }
 }
 
-Bytes size_for_rules_file(const colls::Call& call) {
+Bytes size_for_rules_file(const colls::Call& call, OpenMpiVersion version) {
   switch (call.arguments.collective) {
-    case Collective::allgatherv: return block_size(call);
+    case Collective::allgatherv: return version.is_before(4, 1) ? total_size(call) : block_size(call);
     case Collective::exscan:
     case Collective::scan: return call.size * call.element_size();
     default: return total_size(call);

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "selectors/component.hpp"
+#include "selectors/rules/version.hpp"
 
 namespace mpiemu::selectors {
 
@@ -21,6 +22,7 @@ struct RuleTable {
     const colls::Algorithm* algorithm = nullptr;  // null leaves the choice to the component below
     colls::Parameters parameters;
     std::string reason;
+    std::string failure;  // if not empty, a call that it fits ends with this Error
   };
   enum class Spread : std::uint8_t { any, single_node, one_per_node };
   struct Band {
@@ -40,6 +42,6 @@ struct RuleTable {
 };
 
 // The size that a rules file's entries are compared with.
-Bytes size_for_rules_file(const colls::Call& call);
+Bytes size_for_rules_file(const colls::Call& call, OpenMpiVersion version = {{4, 1}});
 
 }  // namespace mpiemu::selectors

@@ -1,15 +1,17 @@
 #include "base/files.hpp"
 
 #include <sys/resource.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <map>
 
 #include "base/error.hpp"
 #include "base/output_file.hpp"
+#include "base/text.hpp"
 
 namespace mpiemu {
 
@@ -30,7 +32,19 @@ std::string read_text_file(const std::string& path) {
   return text;
 }
 
-std::string draft_of(const std::string& path) { return fmt::format("{}.{}.part", path, getpid()); }
+std::string checksum_of_file(const std::string& path) {
+  static std::map<std::tuple<dev_t, ino_t, off_t, time_t, long>, std::string> known;
+  struct stat file{};
+  if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return "none";
+  std::string& checksum = known[{file.st_dev, file.st_ino, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec}];
+  // A small file may change twice within a tick of the file system's clock.
+  constexpr Bytes quickly_read = 1 << 16;
+  if (!checksum.empty() && file.st_size > quickly_read) return checksum;
+  std::string bytes(std::min<Bytes>(file.st_size, largest_input_file), '\0');
+  std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+  return checksum = fmt::format("{} bytes, {}{}", file.st_size, checksum_of(bytes),
+                                file.st_size > largest_input_file ? fmt::format(", {}", file.st_mtim.tv_sec) : "");
+}
 
 void raise_file_limit() {
   rlimit limit{};

@@ -15,8 +15,9 @@ std::string read_text_file(const std::string& path);
 // Replaces a regular file whole or not at all; a device or pipe is written in place. Throws Error.
 void write_file(const std::string& path, std::string_view text);
 
-// Where this process writes a result until it is whole.
-std::string draft_of(const std::string& path);
+// Tells whether a file has changed: by its content, and beyond 64 MiB by its time too. It is "none" if there is no
+// file.
+std::string checksum_of_file(const std::string& path);
 
 // Lets this process open as many files as the system allows, since every rank may have its own.
 void raise_file_limit();

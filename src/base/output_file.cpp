@@ -5,31 +5,25 @@
 #include <filesystem>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
 
 namespace mpiemu {
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  // Such names stand for something already open, as /dev/stdout does, even if that is a regular file.
-  const bool is_descriptor =
-      path_.starts_with("/dev/std") || path_.starts_with("/dev/fd/") || path_.starts_with("/proc/");
-  if (is_descriptor || fs::is_other(path_, ignored)) {
+  if (is_written_in_place(path_)) {
     file_.open(path_, std::ios::app);
   } else {
-    target_ = fs::exists(path_, ignored) ? fs::canonical(path_) : fs::absolute(path_);
-    draft_ = draft_of(target_);
-    file_.open(draft_);
+    file_.open(draft_.emplace(path_).path());
   }
   if (!file_) fail();
+  // What a private file will hold is private meanwhile too.
+  if (std::error_code ignored; draft_ && std::filesystem::exists(path_, ignored))
+    std::filesystem::permissions(draft_->path(), std::filesystem::status(path_).permissions(), ignored);
 }
-
-OutputFile::~OutputFile() { std::remove(draft_.c_str()); }
 
 void OutputFile::finish() {
   file_.close();
-  if (!file_ || (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0)) fail();
+  if (!file_) fail();
+  if (draft_) draft_->publish();
 }
 
 void OutputFile::fail() const { throw Error("cannot write {}: {}", path_, std::strerror(errno)); }

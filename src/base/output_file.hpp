@@ -1,7 +1,10 @@
 #pragma once
 
 #include <fstream>
+#include <optional>
 #include <string>
+
+#include "base/draft.hpp"
 
 namespace mpiemu {
 
@@ -10,9 +13,6 @@ class OutputFile {
  public:
   // Throws Error, as finish() does.
   explicit OutputFile(std::string path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
 
   void add(std::string_view text) { file_ << text; }
   void finish();
@@ -21,8 +21,7 @@ class OutputFile {
   [[noreturn]] void fail() const;
 
   std::string path_;
-  std::string target_;
-  std::string draft_;  // empty if it is written in place
+  std::optional<Draft> draft_;
   std::ofstream file_;
 };
 

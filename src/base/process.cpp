@@ -130,6 +130,8 @@ Watched run_process_until_readable(const Process& process, int descriptor) {
 
 // LD_PRELOAD splits at spaces, which the folder's name may have.
 void preload(Environment& environment, const std::string& folder, const std::string& library) {
+  if (folder.find_first_of(loader_separators) != std::string::npos)
+    throw Error("no library can be loaded from {}, whose name has one of '{}'; move it", folder, loader_separators);
   const auto prepend = [](std::string& list, const std::string& item) {
     list = list.empty() ? item : item + ':' + list;
   };

@@ -37,7 +37,10 @@ struct Watched {
 };
 Watched run_process_until_readable(const Process& process, int descriptor);
 
-// Has a process with this environment load a library of that folder before all others.
+// The dynamic loader cuts a folder's name at these.
+inline constexpr std::string_view loader_separators = ":;";
+
+// Has a process with this environment load a library of that folder before all others. Throws Error.
 void preload(Environment& environment, const std::string& folder, const std::string& library);
 
 }  // namespace mpiemu

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <sstream>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
@@ -16,6 +17,13 @@ std::vector<std::string> split(std::string_view text, char separator) {
   boost::split(pieces, text, [&](char letter) { return letter == separator; });
   for (std::string& piece : pieces) boost::trim(piece);
   return pieces;
+}
+
+std::vector<std::string> lines_of(std::string text) {
+  boost::replace_all(text, "\r\n", "\n");
+  boost::replace_all(text, "\r", "\n");
+  boost::replace_all(text, "\u00a0", " ");
+  return split(text, '\n');
 }
 
 std::vector<std::string> words_of(const std::string& text) {

@@ -9,6 +9,9 @@ namespace mpiemu {
 // The pieces between separators, without the spaces around them. Empty ones are kept, so there is at least one.
 std::vector<std::string> split(std::string_view text, char separator);
 
+// Whichever system ended them, without the spaces around them. A no-break space counts as a space.
+std::vector<std::string> lines_of(std::string text);
+
 // What lies between runs of white space.
 std::vector<std::string> words_of(const std::string& text);
 

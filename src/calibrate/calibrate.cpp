@@ -9,7 +9,7 @@
 #include "calibrate/fitting/least_squares.hpp"
 #include "calibrate/fitting/node_figures.hpp"
 #include "calibrate/fitting/path_model.hpp"
-#include "calibrate/loops.hpp"
+#include "calibrate/loops/loops.hpp"
 
 namespace mpiemu::calibrate {
 namespace {
@@ -103,8 +103,11 @@ class Calibrator {
       result_.parameters.push_back({unknowns_[at].name, unknowns_[at].text(fit.values[at]), fit.spreads[at] < 0.5});
     }
     result_.overrides = with_overrides(job_, overrides_at(fit.values)).machine.overrides;
-    if (paths_.contains(Distance::other_node)) result_.calibrated.insert(platform::Input::network);
-    const auto is_measured = [&](Distance distance) { return find(Pattern::pingpong, distance) != nullptr; };
+    const auto is_measured = [&](Distance distance) {
+      return find(Pattern::pingpong, distance) != nullptr && !has_guessed_latency_.contains(distance);
+    };
+    if (paths_.contains(Distance::other_node)) result_.calibrated.erase(platform::Input::network);
+    if (is_measured(Distance::other_node)) result_.calibrated.insert(platform::Input::network);
     if (is_measured(Distance::same_socket) && (is_measured(Distance::same_node) || base_.node.sockets == 1)) {
       result_.calibrated.insert(platform::Input::node);
     } else if (!borrowed_.empty()) {
@@ -138,6 +141,7 @@ class Calibrator {
     }
     if (curve.size() < 3)
       throw Error("the ping-pong for {} has {} sizes, and a curve needs at least 3", label_of(distance), curve.size());
+    if (measured != nullptr) add_empty_message(distance, curve);
     const auto limit = [&](Pattern pattern) {
       const Series* series = find(pattern, distance);
       return series == nullptr ? std::nullopt : std::optional(series->seconds.begin()->first);
@@ -146,11 +150,27 @@ class Calibrator {
         paths_
             .try_emplace(distance, with_overrides(job_, fixed_), base_, distance, curve,
                          PathModel::Limits{limit(Pattern::eager_limit), limit(Pattern::isend_eager_limit)},
-                         stream_rate(distance))
+                         stream_rate(distance), measured != nullptr && measured->setup.loop.is_off_cache)
             .first->second;
     if (measured == nullptr)
       return result_.findings.push_back(label_of(distance) + ": no ping-pong, so the base's curve is stretched to fit");
     for (const std::string& finding : path.findings()) result_.findings.push_back(label_of(distance) + ": " + finding);
+  }
+
+  // The fit starts from the time of an empty message, which a curve of long ones does not have.
+  void add_empty_message(Distance distance, Curve& curve) {
+    constexpr Bytes short_message = 256, eager_message = 8192;
+    const auto [size, time] = *curve.begin();
+    const auto next = curve.lower_bound(std::min(2 * size, curve.rbegin()->first));
+    const double at_zero =
+        time - (next->second - time) / static_cast<double>(next->first - size) * static_cast<double>(size);
+    if (size <= short_message || (size <= eager_message && at_zero > 0.9 * time)) return;
+    // A rendezvous crosses the wire three times.
+    const double guess = std::min(at_zero, time) / (size > eager_message ? 3 : 1);
+    curve[1] = std::max(guess, std::min(borrowed_curve(distance).begin()->second / 2, time / 10));
+    has_guessed_latency_.insert(distance);
+    result_.warnings.push_back(fmt::format(
+        "{}: no message below {} bytes was measured, so the time of short ones is a guess", label_of(distance), size));
   }
 
   Curve borrowed_curve(Distance distance) const {
@@ -257,6 +277,7 @@ class Calibrator {
   bool uses_nodes_inside_ = false;
   std::map<Distance, PathModel> paths_;
   std::vector<Distance> borrowed_;
+  std::set<Distance> has_guessed_latency_;
   std::vector<Unknown> unknowns_;
   Calibration& result_;
 };

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/statistics.hpp"
-#include "calibrate/loops.hpp"
+#include "calibrate/loops/loops.hpp"
 
 namespace mpiemu::calibrate {
 namespace {

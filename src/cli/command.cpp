@@ -7,7 +7,9 @@
 #include <filesystem>
 #include <map>
 
+#include "base/descendants.hpp"
 #include "base/installation.hpp"
+#include "base/interruption.hpp"
 #include "base/plugins.hpp"
 #include "cli/parser.hpp"
 
@@ -50,9 +52,13 @@ void print_overview(std::FILE* stream) {
 int reporting_errors(const std::function<int()>& action) {
   try {
     const int status = action();
+    // What the program has left running may still be writing, as a pipe's gzip is.
+    end_descendants(std::chrono::seconds{2});
+    if (was_interrupted != 0) end_by(was_interrupted);
     if (std::fflush(stdout) != 0) throw Error("cannot write the output: {}", std::strerror(errno));
     return status;
   } catch (const std::exception& error) {
+    end_descendants();
     std::fflush(stdout);
     fmt::print(stderr, "mpiemu: {}\n", message_of(error));
     return 1;
@@ -67,6 +73,8 @@ void register_command(CommandEntry entry) {
 }
 
 int execute(Command& command, const std::string& name, const std::string& summary, const Words& arguments) {
+  adopt_descendants();
+  tidy_up_on_signals();
   return reporting_errors([&] {
     Options options;
     command.arguments = arguments;

@@ -1,14 +1,8 @@
 #include "cli/job_options.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
-#include <filesystem>
 
-#include "base/files.hpp"
 #include "base/folding.hpp"
 
 namespace mpiemu::cli {
@@ -106,6 +100,11 @@ void add_model_options(Options& options, sim::Job& job) {
         set_variable(job.environment, "OMPI_MCA_" + name, value);
       },
       "Set an Open MPI parameter, as in --mca btl_vader_eager_limit 8192");
+  const auto add_file = [&job](const std::string& file) {
+    std::string& list = job.environment["OMPI_MCA_mca_base_envar_file_prefix"];
+    list += (list.empty() ? "" : ",") + file;
+  };
+  options.value("--tune", "FILE,...", add_file, "Take Open MPI's parameters and variables from these files");
   options.value(
       "-x", "NAME[=VALUE]", [&job](const std::string& text) { export_variable(job.environment, text); },
       "Set an environment variable, as in -x PAMID_EAGER=8192");
@@ -151,33 +150,6 @@ void add_job_options(Options& options, sim::Job& job) {
 void set_variable(Environment& environment, const std::string& name, const std::string& value) {
   if (name.empty()) throw Error("the variable has no name");
   environment[name] = value;
-}
-
-void require_writable(const std::string& path, const Words& in_use) {
-  namespace fs = std::filesystem;
-  if (path == "-") return;
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored)) throw Error("cannot write {}: {}", path, std::strerror(EISDIR));
-  for (const std::string& other : in_use) {
-    if (fs::is_regular_file(path, ignored) && fs::equivalent(path, other, ignored)) {
-      throw Error("will not overwrite {}, which this run also uses", path);
-    }
-  }
-  const bool exists = fs::exists(path, ignored);
-  // A regular file is replaced by a new one, which its folder must allow.
-  const bool in_place = exists && (fs::is_other(path, ignored) || path.starts_with("/dev/"));
-  const fs::path folder = (exists && !in_place ? fs::canonical(path) : fs::absolute(path)).parent_path() / ".";
-  if ((exists && access(path.c_str(), W_OK) != 0) || (!in_place && access(folder.c_str(), W_OK) != 0)) {
-    throw Error("cannot write {}: {}", path, std::strerror(errno));
-  }
-}
-
-void write_output(const std::string& path, const std::string& text) {
-  if (path == "-") {
-    fmt::print("{}", text);
-  } else {
-    write_file(path, text);
-  }
 }
 
 }  // namespace mpiemu::cli

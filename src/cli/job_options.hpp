@@ -27,10 +27,4 @@ void add_job_options(Options& options, sim::Job& job);
 
 void set_variable(Environment& environment, const std::string& name, const std::string& value);
 
-// Throws Error if write_file would fail on this path, so that no long run is wasted, or if it is one of the files in
-// use. "-" passes.
-void require_writable(const std::string& path, const Words& in_use = {});
-// Writes a file, or standard output for "-".
-void write_output(const std::string& path, const std::string& text);
-
 }  // namespace mpiemu::cli

@@ -44,11 +44,14 @@ Words respell(const Options& options, const std::string& command, const Words& a
       continue;
     }
     const std::string& word = *next++;
-    const std::size_t equals = word.find('=');
+    // A number may follow its option at once, as in -j4.
+    const std::size_t digits = word.find_last_not_of("0123456789") + 1;
+    const bool is_joined = digits > 1 && digits < word.size() && word[1] != '-' && word.find('=') == std::string::npos;
+    const std::size_t equals = is_joined ? digits : word.find('=');
     const std::string typed = word.substr(0, equals);
     const auto& [name, count] = find_option(counts, typed, command);
     Words values;
-    if (equals != std::string::npos) values.push_back(word.substr(equals + 1));
+    if (equals != std::string::npos) values.push_back(word.substr(equals + (is_joined ? 0 : 1)));
     if (std::ssize(values) > count) throw Error("{} takes no value", typed);
     while (std::ssize(values) < count) {
       if (const std::size_t at = values.empty() ? std::string::npos : values[0].find('='); at != std::string::npos) {

@@ -7,9 +7,12 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "base/interruption.hpp"
 #include "base/text.hpp"
 #include "cli/job_options.hpp"
+#include "cli/outputs.hpp"
 #include "launch/call_sites.hpp"
+#include "launch/input_files.hpp"
 #include "report/json.hpp"
 #include "report/run_page.hpp"
 #include "report/summary.hpp"
@@ -61,29 +64,23 @@ void add_run_options(Options& options, RunRequest& request) {
   options.program(request.program);
 }
 
-void check_outputs(const RunRequest& request) {
+void check_outputs(const RunRequest& request, const Words& subject_files) {
   const sim::Job& job = request.job;
-  Words in_use = {request.program.front(), job.machine.platform, job.machine.hostfile, job.selector, job.compute_file};
-  Words outputs;
-  for (const std::string* output : {&request.json_file, &request.report_file, &job.traffic_file, &job.timeline_file,
-                                    &job.saved_compute_file, &job.trace_folder}) {
-    if (output->empty()) continue;
-    if (*output == "-" && output != &request.json_file)
-      throw Error("only --json can go to standard output, which the program owns");
-    if (std::ranges::count(outputs, *output) > 0) throw Error("two outputs both name {}", *output);
-    if (output == &job.trace_folder && std::filesystem::exists(*output))
-      throw Error("{} exists already, and a trace needs a new folder", *output);
-    require_writable(*output, in_use);
-    in_use.push_back(*output);
-    outputs.push_back(*output);
-  }
+  Words outputs = {request.report_file, job.traffic_file, job.timeline_file, job.saved_compute_file, job.trace_folder};
+  if (std::ranges::count(outputs, "-") > 0)
+    throw Error("only --json can go to standard output, which the program owns");
+  if (std::filesystem::exists(job.trace_folder))
+    throw Error("{} exists already, and a trace needs a new folder", job.trace_folder);
+  outputs.push_back(request.json_file);
+  require_writable(outputs, inputs_of(job, subject_files));
   if (!job.saved_compute_file.empty() && !job.measure_compute)
     throw Error("with --compute none there is no compute to save");
 }
 
 int report_on(const observe::Result& result, const RunRequest& request) {
   if (result.completed && !request.quiet) fmt::print(stderr, "{}", report::summary(result));
-  if (launch::has_figures(result) && !request.json_file.empty()) write_output(request.json_file, report::json(result));
+  if (launch::has_figures(result) && was_interrupted == 0 && !request.json_file.empty())
+    write_output(request.json_file, report::json(result));
   if (result.details) {
     const std::string subject = std::filesystem::path(request.program.front()).filename();
     write_output(request.report_file, report::run_page(result, subject, launch::describe_sites(result.details->sites)));
@@ -94,7 +91,9 @@ int report_on(const observe::Result& result, const RunRequest& request) {
 int run_and_report(RunRequest request) {
   if (request.program.empty()) throw Error("name the program to run, as in -np 4 ./app");
   settle_rank_count(request.job.machine);
-  check_outputs(request);
+  Words command = request.program;
+  command.insert(command.end(), request.launch.wrapper.begin(), request.launch.wrapper.end());
+  check_outputs(request, launch::command_files(command, request.launch.working_directory));
   request.job.shows_progress = !request.quiet && isatty(STDERR_FILENO) != 0;
   if (request.json_file == "-") request.launch.output = Output::standard_error;
   return report_on(launch::run_program(request.job, request.program, request.launch), request);

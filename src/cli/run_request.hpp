@@ -20,7 +20,7 @@ void add_output_options(Options& options, RunRequest& request);
 void add_run_options(Options& options, RunRequest& request);
 
 // Throws Error if an output cannot be written, or would replace something that must stay.
-void check_outputs(const RunRequest& request);
+void check_outputs(const RunRequest& request, const Words& subject_files);
 // Prints the summary, writes the outputs and returns the exit status.
 int report_on(const observe::Result& result, const RunRequest& request);
 

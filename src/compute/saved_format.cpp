@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <iomanip>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
@@ -45,7 +46,7 @@ SavedBursts::SavedBursts(const std::string& path, int ranks) : ranks_(ranks) {
     throw Error("--compute takes measured, none or a file, and cannot read {}: {}", path, std::strerror(errno));
   std::string word;
   int version = 0, saved_ranks = 0, names = 0;
-  if (!(file >> word >> version >> saved_ranks >> names) || word != format_name)
+  if (!(file >> std::setw(format_name.size() + 2) >> word >> version >> saved_ranks >> names) || word != format_name)
     throw Error("{} was not written by --save-compute", path);
   if (version < 1 || version > format_version)
     throw Error("{} has format version {}, and this mpiemu reads versions up to {}", path, version, format_version);

@@ -25,7 +25,8 @@ struct adl_serializer<std::optional<T>> {
 
 namespace mpiemu::platform {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MachineRequest, platform, overrides, ranks, nodes, ranks_per_node,
-                                                map_by, hostfile, oversubscribe, wrap_around, host_flops, cpus_per_rank)
+                                                map_by, hostfile, oversubscribe, wrap_around, host_flops, cpus_per_rank,
+                                                reads_hosts_as_open_mpi)
 }
 
 namespace mpiemu::sim {
@@ -33,7 +34,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, machine, selector, algorith
                                                 stack_size, plugins, compute_file, traffic_file, saved_compute_file,
                                                 trace_folder, timeline_file, wants_details, fold_size, shows_progress,
                                                 repeats, exact_polls, command, given_variables, directory,
-                                                repeated_files, samples, reports_host)
+                                                repeated_files, samples, reports_host, reports_inputs)
 }
 
 namespace mpiemu::observe {
@@ -54,7 +55,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, exit_status, completed, 
                                                 platform, selector, ranks, nodes, compute_mode, flow_network, messages,
                                                 bytes, functions, protocols, algorithms, settings, notes, failure,
                                                 isolation, details, stages, regions, uncertainty, range, repeats,
-                                                has_threads, host_core_rate, calibrated, guessed)
+                                                has_threads, host_core_rate, calibrated, guessed, files_read,
+                                                variables_read)
 }  // namespace mpiemu::observe
 
 namespace mpiemu::launch {
@@ -64,9 +66,17 @@ using Json = nlohmann::json;
 
 // A sweep's state folder is known by its job's text. So that those of released versions still open, the fields that
 // have been added since are left out while they have their defaults.
-constexpr std::array added_fields = {"/machine/cpus_per_rank", "/repeats",   "/exact_polls",    "/command",
-                                     "/given_variables",       "/directory", "/repeated_files", "/samples",
-                                     "/reports_host"};
+constexpr std::array added_fields = {"/machine/cpus_per_rank",
+                                     "/repeats",
+                                     "/exact_polls",
+                                     "/command",
+                                     "/given_variables",
+                                     "/directory",
+                                     "/repeated_files",
+                                     "/samples",
+                                     "/reports_host",
+                                     "/reports_inputs",
+                                     "/machine/reads_hosts_as_open_mpi"};
 
 Json without_added_defaults(Json job) {
   const Json defaults = sim::Job{};

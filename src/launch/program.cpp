@@ -13,6 +13,7 @@
 #include "base/installation.hpp"
 #include "base/interruption.hpp"
 #include "base/memory_file.hpp"
+#include "base/parameter_files.hpp"
 #include "base/plugins.hpp"
 #include "base/process.hpp"
 #include "host/isolation.hpp"
@@ -21,6 +22,7 @@
 #include "launch/handover.hpp"
 #include "launch/repeat.hpp"
 #include "launch/simulate_processes.hpp"
+#include "launch/staged_outputs.hpp"
 
 namespace mpiemu::launch {
 namespace {
@@ -57,6 +59,7 @@ bool wants_huge_pages(const sim::Job& job) {
 Environment environment_for(const sim::Job& job) {
   Environment environment = job.environment;
   environment.merge(process_environment());
+  environment = with_parameter_files(environment);
   preload(environment, installed_path("lib"), "libmpiemu-fiber.so");
 #ifdef __SANITIZE_ADDRESS__
   preload(environment, installed_path("lib"), "libasan.so.8");
@@ -135,6 +138,10 @@ observe::Result interpret(const std::string& program, int wait_status, const std
   }
 
   observe::Result result = decode_result(last_reply);
+  if (status != 0 && result.completed) {
+    result.fail(status, fmt::format("{} ended with status {}, so there is no prediction", program, status));
+    fmt::print(stderr, "mpiemu: {}\n", result.failure);
+  }
   if (status != 0) result.exit_status = status;
   if (simulations > 1) {
     result.notes.push_back(
@@ -156,7 +163,8 @@ observe::Result simulate_processes(sim::Job job, const Process& process, int fir
     return failed_aloud(1, error.what());
   }
   if (!result.failure.empty()) fmt::print(stderr, "mpiemu: {}\n", result.failure);
-  if (was_interrupted != 0) std::raise(SIGINT);
+  if (was_interrupted != 0) end_by(was_interrupted);
+  tidy_up_on_signals();
   return result;
 }
 
@@ -203,7 +211,10 @@ observe::Result run_program(const sim::Job& job, const std::vector<std::string>&
     sim::Job whole = with_origin(each, argv, own);
     // A debugger or a tool must see the program's own code run.
     whole.samples &= options.wrapper.empty();
-    return run_once(whole, argv, own);
+    const StagedOutputs outputs(whole);
+    observe::Result result = run_once(whole, argv, own);
+    outputs.publish(result);
+    return result;
   };
   if (job.repeats > 0 && (!job.measure_compute || !job.compute_file.empty()))
     throw Error("--repeat is for runs that measure compute; without that, every run gives the same time");

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -35,6 +36,8 @@ int simulate(host::Host& host) {
   observe::Result result = sim::simulate(job, host);
   result.isolation = "fiber";
   host.flush_output();
+  if (const int error = host.output_error(); error != 0 && result.completed)
+    result.fail(1, fmt::format("cannot write the program's output: {}", std::strerror(error)));
   if (!result.failure.empty()) print_failure(result.failure);
   tell_launcher(encode(result));
   return result.exit_status;

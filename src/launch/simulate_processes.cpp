@@ -1,5 +1,7 @@
 #include "launch/simulate_processes.hpp"
 
+#include <fmt/core.h>
+
 #include "host/process/process_host.hpp"
 #include "sim/simulate.hpp"
 
@@ -10,5 +12,6 @@ extern "C" void mpiemu_simulate_processes(const mpiemu::sim::Job& job, const mpi
   result.isolation = "process";
   result.isolation_reason = host.reason();
   if (!result.completed) return;
-  if (const int status = host.finish(); result.exit_status == 0) result.exit_status = status;
+  if (const int status = host.finish(); status != 0)
+    result.fail(status, fmt::format("a rank's process ended with status {}, so there is no prediction", status));
 }

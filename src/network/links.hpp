@@ -26,13 +26,17 @@ class Links {
   static constexpr Count most = Count{1} << 26;
 
   // Adds `count` like links, numbered consecutively, and returns the first. Throws Error past `most` in all.
+  // They take memory only from the next build() on, so that too large a machine is refused at once.
   LinkId add(Count count, Rate bandwidth, Time latency = {}, bool shared = true);
+  void build();
 
   Link& operator[](LinkId id) { return links_[id]; }
-  LinkId size() const { return static_cast<LinkId>(links_.size()); }
+  LinkId size() const { return size_; }
 
  private:
   std::vector<Link> links_;
+  std::vector<std::pair<Count, Link>> unbuilt_;
+  LinkId size_ = 0;
 };
 
 struct Route {

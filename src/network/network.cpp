@@ -24,7 +24,9 @@ class LinkNetwork final : public Network {
         interconnect_links_(links_.size()),
         in_nodes_(platform, links_),
         adapters_(interconnect_.message_gap > Time{} ? *platform.nodes : 0),
-        flows_(events, links_, mode == Mode::flow) {}
+        flows_(events, links_, mode == Mode::flow) {
+    links_.build();
+  }
 
   void send(const Transfer& transfer, engine::Event* sent, engine::Event& arrived) override {
     find_route(transfer.from, transfer.to, transfer.source);
@@ -46,8 +48,10 @@ class LinkNetwork final : public Network {
   void use_memory(int node, int core, Bytes bytes, Rate limit, engine::Event& done) override {
     const int domain = platform_.node.domain_of(core);
     const auto [reads, writes] = in_nodes_.memory_links(node, domain);
-    if (!controllers_)
+    if (!controllers_) {
       controllers_ = links_.add(Count{*platform_.nodes} * platform_.node.domains(), links_[*reads].bandwidth());
+      links_.build();
+    }
     const LinkId controller = *controllers_ + node * platform_.node.domains() + domain;
     links_[controller].saturates_gradually = true;
     route_.links = {controller, *reads, *writes};

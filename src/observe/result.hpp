@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <csignal>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,7 +41,7 @@ struct Result {
   };
 
   int exit_status = 0;
-  bool completed = true;  // false after a deadlock or an abort, when the times are those reached so far
+  bool completed = true;  // false if the program failed in any way, when the times are those reached so far
   Time predicted{};       // when the last rank ended
   // Means over ranks.
   Time compute{};
@@ -76,6 +77,19 @@ struct Result {
   // What the prediction rests on.
   std::vector<std::string> calibrated;
   std::vector<std::string> guessed;
+  // What the ranks were seen to read, if the job asks.
+  std::vector<std::string> files_read;
+  std::vector<std::string> variables_read;
+
+  // By a crash or an interruption.
+  bool was_cut_off() const { return exit_status > 128 && exit_status <= 128 + SIGRTMAX; }
+  // For a failure that shows only once the simulation is over.
+  void fail(int status, std::string cause) {
+    exit_status = status;
+    completed = false;
+    failure = std::move(cause);
+    details.reset();
+  }
 };
 
 }  // namespace mpiemu::observe

@@ -1,5 +1,7 @@
 #include "platform/catalog.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "platform/layers.hpp"
 #include "platform/reading.hpp"
 
@@ -24,6 +26,20 @@ std::vector<ShippedPlatform> shipped_platforms() {
   std::vector<ShippedPlatform> platforms;
   for (const std::string& name : shipped_names()) platforms.push_back({name, resolve_platform(name).description});
   return platforms;
+}
+
+std::vector<std::string> files_of_platform(const std::string& platform, const std::vector<std::string>& overrides) {
+  std::vector<Layer> layers = read_layers(platform);
+  layers.push_back(read_overrides(overrides));
+  std::vector<std::string> files;
+  for (const Layer& layer : layers) {
+    if (!layer.path.empty()) files.push_back(layer.path);
+    for (const char* key : {"/network/file", "/mpi/selector"}) {
+      const Json::json_pointer at(key);
+      if (layer.values->contains(at) && layer.values->at(at).is_string()) files.push_back(layer.values->at(at));
+    }
+  }
+  return files;
 }
 
 void check_override(const std::string& assignment) { read_overrides({assignment}); }

@@ -33,6 +33,9 @@ struct ResolvedPlatform {
 // Takes the `platform` and `overrides` of a MachineRequest. Throws Error.
 ResolvedPlatform resolve_platform(const std::string& platform, const std::vector<std::string>& overrides = {});
 
+// Its own file, those that it extends, and any that they name. Throws Error.
+std::vector<std::string> files_of_platform(const std::string& platform, const std::vector<std::string>& overrides);
+
 // Throws Error unless KEY=VALUE names a key that platforms have.
 void check_override(const std::string& assignment);
 

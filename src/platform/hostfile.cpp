@@ -1,73 +1,140 @@
 #include "platform/hostfile.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
-#include <charconv>
-#include <sstream>
+#include <unordered_map>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/numbers.hpp"
+#include "base/text.hpp"
 #include "platform/machine.hpp"
 
 namespace mpiemu::platform {
 namespace {
 
 int parse_slots(std::string_view text) {
-  int slots = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), slots);
-  if (error != std::errc{} || end != text.end() || slots < 1 || slots > most_ranks) {
+  const std::optional<Count> slots = parse_number(text);
+  if (!slots || *slots < 1 || *slots > most_ranks)
     throw Error("expected a number of slots from 1 to {}, not '{}'", most_ranks, text);
-  }
-  return slots;
+  return static_cast<int>(*slots);
 }
 
-// The name is empty for a line without a host.
-HostLine parse_line(std::string text) {
-  text.erase(std::min(text.find('#'), text.size()));
-  boost::replace_all(text, " =", "=");
-  boost::replace_all(text, "= ", "=");
-  std::istringstream words(text);
-  HostLine host;
-  words >> host.name;
-  if (host.name.find_first_of(",;=") != std::string::npos) throw Error("expected one host's name, not '{}'", host.name);
-  if (const std::size_t colon = host.name.find(':'); colon != std::string::npos) {
-    if (colon == 0) throw Error("expected a host's name before '{}'", host.name);
-    host.slots = parse_slots(std::string_view(host.name).substr(colon + 1));
-    host.name.erase(colon);
+// At the commas outside brackets.
+std::vector<std::string> split_hosts(const std::string& list) {
+  std::vector<std::string> items(1);
+  bool is_in_brackets = false;
+  for (const char letter : list) {
+    if (letter == '[' || letter == ']') is_in_brackets = letter == '[';
+    letter == ',' && !is_in_brackets ? void(items.emplace_back()) : items.back().push_back(letter);
   }
-  for (std::string word; words >> word;) {
-    const std::size_t equals = word.find('=');
-    const std::string key = word.substr(0, equals);
-    if (equals != std::string::npos && (key == "slots" || key == "cpu" || key == "count")) {
-      host.slots = parse_slots(std::string_view(word).substr(equals + 1));
-    } else if (key != "max_slots" && key != "max-slots" && key != "ifhn" && key != "user" && key != "binding") {
-      throw Error("expected NAME, NAME:SLOTS or NAME slots=SLOTS, but found '{}'", word);
+  return items;
+}
+
+void check_count(Count hosts) {
+  if (hosts > most_nodes) throw Error("it names more than the limit of {} hosts", most_nodes);
+}
+
+// "01-03,7" are 01, 02, 03 and 7.
+std::vector<std::string> numbers_of_ranges(const std::string& ranges, Count for_each) {
+  std::vector<std::string> numbers;
+  for (const std::string& range : split(ranges, ',')) {
+    const std::vector<std::string> ends = split(range, '-');
+    const std::optional<Count> first = parse_number(ends.front()), last = parse_number(ends.back());
+    if (ends.size() > 2 || !first || !last || *first > *last || ends.back().size() > 12)
+      throw Error("expected a range such as 1-4, not '{:.40}'", range);
+    check_count((std::ssize(numbers) + *last - *first + 1) * for_each);
+    for (Count number = *first; number <= *last; ++number)
+      numbers.push_back(fmt::format("{:0{}}", number, ends.front().size()));
+  }
+  return numbers;
+}
+
+std::vector<std::string> expanded(std::string pattern) {
+  std::vector<std::string> names(1);
+  for (std::size_t open = 0; (open = pattern.find('[')) != std::string::npos;) {
+    const std::size_t close = pattern.find(']', open);
+    if (close == std::string::npos) throw Error("a '[' has no ']'");
+    const std::vector<std::string> numbers =
+        numbers_of_ranges(pattern.substr(open + 1, close - open - 1), std::ssize(names));
+    for (const std::string& start : std::exchange(names, {})) {
+      for (const std::string& number : numbers)
+        names.push_back(fmt::format("{}{}{}", start, pattern.substr(0, open), number));
+    }
+    pattern.erase(0, close + 1);
+  }
+  for (std::string& name : names) name += pattern;
+  return names;
+}
+
+HostLine parse_attributes(const std::vector<std::string>& words) {
+  HostLine host;
+  for (auto word = words.begin() + 1; word != words.end(); ++word) {
+    const std::size_t equals = word->find('=');
+    const std::string key = equals == std::string::npos ? "" : word->substr(0, equals);
+    if (key == "slots" || key == "cpu" || key == "count") {
+      host.slots = parse_slots(word->substr(equals + 1));
+    } else if (key == "max_slots" || key == "max-slots") {
+      host.most_slots = parse_slots(word->substr(equals + 1));
+    } else if (key != "ifhn" && key != "user" && key != "username" && key != "port" && key != "binding") {
+      throw Error("expected NAME, NAME:SLOTS or NAME slots=SLOTS, but found '{:.40}'", *word);
     }
   }
   return host;
 }
 
+void parse_line(std::string text, int number, std::vector<HostLine>& hosts) {
+  constexpr std::size_t longest_name = 255;
+  text.erase(std::min(text.find('#'), text.size()));
+  for (const auto& [loose, tight] : {std::pair(" =", "="), {"= ", "="}, {", ", ","}})
+    boost::replace_all(text, loose, tight);
+  const std::vector<std::string> words = words_of(text);
+  if (words.empty()) return;
+  const HostLine attributes = parse_attributes(words);
+  for (std::string item : split_hosts(words.front())) {
+    HostLine host = attributes;
+    host.line = number;
+    if (const std::size_t mark = item.find_first_of(":*"); mark != std::string::npos) {
+      host.has_colon = item[mark] == ':';
+      host.slots = parse_slots(item.substr(mark + 1));
+      item.erase(mark);
+    }
+    item.erase(0, item.find('@') + 1);
+    // A number is more likely a column of slots.
+    if (item.empty() || item.find_first_of(";=\"^") != std::string::npos || parse_number(item) ||
+        item.substr(0, item.find('[')).size() > longest_name)
+      throw Error("expected hosts' names, not '{:.40}'", words.front());
+    for (std::string& name : expanded(item)) hosts.emplace_back(host).name = std::move(name);
+    if (std::ssize(hosts) > most_ranks) throw Error("it has more than the limit of {} entries", most_ranks);
+  }
+}
+
 }  // namespace
 
 std::vector<HostLine> read_hostfile(const std::string& path) {
-  std::string text = read_text_file(path);
-  boost::replace_all(text, "\r\n", "\n");
-  boost::replace_all(text, "\r", "\n");
-  boost::replace_all(text, "\u00a0", " ");
-  std::istringstream lines(text);
   std::vector<HostLine> hosts;
   int number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    ++number;
+  for (const std::string& line : lines_of(read_text_file(path))) {
     try {
-      HostLine host = parse_line(line);
-      host.line = number;
-      if (!host.name.empty()) hosts.push_back(std::move(host));
+      parse_line(line, ++number, hosts);
     } catch (const Error& error) {
       throw Error("{}:{}: {}", path, number, error.what());
     }
   }
   if (hosts.empty()) throw Error("{}: the host file names no hosts", path);
   return hosts;
+}
+
+std::vector<HostLine> merged_as_in_open_mpi(const std::vector<HostLine>& hosts) {
+  std::vector<HostLine> merged;
+  std::unordered_map<std::string, std::size_t> places;
+  for (const HostLine& host : hosts) {
+    const auto [place, is_new] = places.try_emplace(host.name, merged.size());
+    HostLine& whole = is_new ? merged.emplace_back(host) : merged[place->second];
+    if (!is_new) whole.slots = std::min(whole.slots.value_or(1) + host.slots.value_or(1), most_ranks);
+    if (!whole.slots) whole.slots = host.most_slots;
+  }
+  return merged;
 }
 
 }  // namespace mpiemu::platform

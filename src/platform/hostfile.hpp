@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,11 +8,18 @@ namespace mpiemu::platform {
 
 struct HostLine {
   std::string name;
-  int slots = 1;
+  std::optional<int> slots;
   int line = 0;
+  std::optional<int> most_slots;
+  bool has_colon = false;  // which Open MPI's files never have
 };
 
-// Takes Open MPI's "name slots=4", MPICH's and SMPI's "name:4", and bare names. Throws Error with the line.
+// Takes Open MPI's "name slots=4", MPICH's and SMPI's "name:4", Slurm's "name*4" and "name[1-4,8],other", and bare
+// names. Throws Error with the line.
 std::vector<HostLine> read_hostfile(const std::string& path);
+
+// A host stands once, where it was first named. Each further line is a slot more, and one that says nothing of its
+// slots is left without a number.
+std::vector<HostLine> merged_as_in_open_mpi(const std::vector<HostLine>& hosts);
 
 }  // namespace mpiemu::platform

@@ -141,7 +141,7 @@ std::vector<Layer> read_layers(const std::string& platform) {
       throw Error("{}: extends: the chain is longer than the limit of {} files", layers.back().source, longest_chain);
     }
     paths.push_back(file->path);
-    layers.push_back({file->source, std::make_shared<Json>(read_values(*file))});
+    layers.push_back({file->source, std::make_shared<Json>(read_values(*file)), file->path});
   }
   // A variant must not pass for the platform that it varies.
   if (Json& name = (*layers.front().values)["name"]; name.is_null()) name = paths.front().stem();

@@ -14,6 +14,7 @@ inline const std::string overrides_source = "--set";
 struct Layer {
   std::string source;
   std::shared_ptr<Json> values;
+  std::string path;  // of a file
 };
 
 std::vector<std::string> shipped_names();

@@ -45,7 +45,7 @@ Machine make_machine(const MachineRequest& request, const SimGridReader& read_si
   const int room = named > 0 ? named : room_in_topology(network);
   if (platform.nodes > room) throw root["nodes"].error("the network has room for only {} nodes", room);
 
-  machine.ranks = place_ranks(request, platform, platform.nodes.value_or(room));
+  machine.ranks = place_ranks(request, platform, platform.nodes.value_or(room), machine.notes);
   const int used = std::ranges::max(machine.ranks, {}, &Location::node).node + 1;
   machine.ranks_on_node.resize(used);
   for (const Location& at : machine.ranks) ++machine.ranks_on_node[at.node];

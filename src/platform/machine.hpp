@@ -46,6 +46,7 @@ struct MachineRequest {
   bool wrap_around = false;          // ranks that do not fit go round the nodes again, as in SMPI
   std::optional<double> host_flops;  // the host's speed in a SimGrid file's terms; without it, all cores equal ours
   std::optional<int> cpus_per_rank;  // cores that each rank has to itself
+  bool reads_hosts_as_open_mpi = false;
 };
 
 // A platform sized to a job, with the job's ranks placed on it.
@@ -54,7 +55,9 @@ struct Machine {
   std::vector<Location> ranks;  // by rank in MPI_COMM_WORLD
   // If the job asks for them, a rank's threads run on this many consecutive cores, from that of its Location.
   std::optional<int> cpus_per_rank;
-  std::vector<int> ranks_on_node;  // up to the last node that has any
+  std::vector<int> ranks_on_node;        // up to the last node that has any
+  std::vector<std::string> notes;        // where it is not quite what was asked for
+  std::set<std::string> variables_used;  // in choosing its paths' transports
 
   // The cores that a rank's threads can use: its own, or else an equal share of its node's.
   int cores_per_rank(int rank) const {

@@ -63,9 +63,43 @@ std::optional<int> number_in(std::string_view name) {
   return static_cast<int>(number);
 }
 
+// Whether the numbers that end the names tell of places that are not side by side.
+bool has_gaps(const std::vector<HostLine>& hosts) {
+  std::set<std::string> seen;
+  std::optional<std::pair<std::string, Count>> next;
+  for (const HostLine& host : hosts) {
+    if (!seen.insert(host.name).second) continue;
+    const bool is_address = host.name.find_first_not_of("0123456789.") == std::string::npos;
+    const std::string name = is_address ? host.name : host.name.substr(0, host.name.find('.'));
+    const std::size_t digits = name.find_last_not_of("0123456789") + 1;
+    const std::optional<Count> number = parse_number(name.substr(digits, 18));
+    if (!number) continue;
+    if (next && next != std::pair(name.substr(0, digits), *number)) return true;
+    next = {name.substr(0, digits), *number + 1};
+  }
+  return false;
+}
+
+// Open MPI spreads the ranks that exceed the slots evenly, and keeps those of a node together.
+void add_excess(const MachineRequest& request, std::vector<Slots>& slots, std::vector<std::string>& notes) {
+  Count excess = request.ranks;
+  for (const Slots& each : slots) excess -= each.count;
+  if (excess <= 0) return;
+  if (!request.oversubscribe) {
+    notes.push_back(fmt::format("{} has {} slots for {} ranks, which Open MPI would refuse without --oversubscribe",
+                                request.hostfile, request.ranks - excess, request.ranks));
+  }
+  for (Count at = 0; at < std::ssize(slots); ++at)
+    slots[at].count += static_cast<int>((excess + std::ssize(slots) - 1 - at) / std::ssize(slots));
+}
+
 // A platform without names of its own takes "node-7" as its node 7, and any other names in the order they come.
-std::vector<Slots> slots_of_hostfile(const MachineRequest& request, const Platform& platform, const Seating& seating) {
-  const std::vector<HostLine> hosts = read_hostfile(request.hostfile);
+std::vector<Slots> slots_of_hostfile(const MachineRequest& request, const Platform& platform, const Seating& seating,
+                                     std::vector<std::string>& notes) {
+  std::vector<HostLine> hosts = read_hostfile(request.hostfile);
+  const bool is_open_mpis = request.reads_hosts_as_open_mpi && std::ranges::none_of(hosts, &HostLine::has_colon);
+  if (is_open_mpis) hosts = merged_as_in_open_mpi(hosts);
+  const int of_a_bare_name = is_open_mpis ? platform.node.cores() : 1;
   const bool numbered = std::ranges::all_of(hosts, [](const HostLine& host) { return !!number_in(host.name); });
   std::unordered_map<std::string, int> numbers;
   for (const std::string& name : platform.node_names) numbers.emplace(name, numbers.size());
@@ -80,13 +114,20 @@ std::vector<Slots> slots_of_hostfile(const MachineRequest& request, const Platfo
                   suggest(host.name, platform.node_names));
     }
     int& so_far = listed[found->second];
-    const int count = request.ranks_per_node ? *request.ranks_per_node - so_far
-                                             : std::min(host.slots, seating.most_by_default() - so_far);
+    const int count = request.ranks_per_node
+                          ? *request.ranks_per_node - so_far
+                          : std::min(host.slots.value_or(of_a_bare_name), seating.most_by_default() - so_far);
     slots.push_back({found->second, count});
     so_far += count;
   }
   if (request.nodes && *request.nodes != std::ssize(listed)) {
     throw Error("--nodes is {}, but {} names {}", *request.nodes, request.hostfile, listed.size());
+  }
+  if (is_open_mpis && !request.ranks_per_node) add_excess(request, slots, notes);
+  if (platform.node_names.empty() && !numbered && has_gaps(hosts)) {
+    notes.emplace_back(
+        "the hosts are taken as neighbours, in their order; to place them in the network, name them node-0, node-900 "
+        "and so on");
   }
   return slots;
 }
@@ -127,7 +168,8 @@ std::vector<int> deal(const std::vector<Slots>& slots, int ranks, MapBy map_by) 
 
 }  // namespace
 
-std::vector<Location> place_ranks(const MachineRequest& request, const Platform& platform, int most) {
+std::vector<Location> place_ranks(const MachineRequest& request, const Platform& platform, int most,
+                                  std::vector<std::string>& notes) {
   const auto check_limit = [](Count ranks) {
     if (ranks > most_ranks) throw Error("{} ranks are more than the limit of {}", ranks, most_ranks);
   };
@@ -136,7 +178,7 @@ std::vector<Location> place_ranks(const MachineRequest& request, const Platform&
                   : Count{request.nodes.value_or(most)} * request.ranks_per_node.value_or(1));
   const Seating seating(request, platform.node);
   const std::vector<Slots> slots = request.hostfile.empty() ? slots_of_allocation(request, platform, seating, most)
-                                                            : slots_of_hostfile(request, platform, seating);
+                                                            : slots_of_hostfile(request, platform, seating, notes);
   const int nodes = std::ranges::max(slots, {}, &Slots::node).node + 1;
   if (nodes > most) throw Error("{} needs {} nodes, but {} has {}", request.hostfile, nodes, platform.name, most);
 

@@ -195,6 +195,7 @@ struct Platform {
   std::optional<Gpus> gpus;
   std::vector<NearPath> near_paths;  // those that are given, nearest first
   std::set<Input> calibrated;        // and not changed since
+  Time tcp_overhead{};               // the kernel's work on a packet at each end, where a setting moves a path to TCP
 
   const Path& path(Distance distance) const { return paths[static_cast<std::size_t>(distance)]; }
   std::string node_name(int index) const {

@@ -126,7 +126,8 @@ Platform read_platform(const Field& root) {
                     .selector = root["mpi"]["selector"].text(),
                     .poll_overhead = root["mpi"]["poll_overhead"].time(),
                     .post_overhead = root["mpi"]["post_overhead"].time(),
-                    .storage = {root["storage"]["latency"].time(), root["storage"]["bandwidth"].rate()}};
+                    .storage = {root["storage"]["latency"].time(), root["storage"]["bandwidth"].rate()},
+                    .tcp_overhead = root["mpi"]["tcp_overhead"].time()};
   if (platform.poll_overhead == Time{}) {
     throw root["mpi"]["poll_overhead"].error("it must be above zero, or a loop that polls would never end");
   }

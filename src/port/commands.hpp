@@ -102,7 +102,8 @@ struct Access {
   Address result = 0;    // if not 0, gets what the target held before
   Operator built_in = Operator::sum;
   Element element = Element::int32;
-  bool packed = false;  // the library gathers or scatters the rank's side, which costs time
+  bool packed = false;      // the library gathers or scatters the rank's side, which costs time
+  bool has_payload = true;  // if not, it only takes the time
   RequestId request = 0;
 };
 
@@ -263,10 +264,11 @@ struct Control {
 // It is loading more of its code.
 struct Loading {};
 
-// It has read the file or the variable of this name, or has as many threads as the rank has cores.
+// It has read the file or the variable of this name, or may have written the file, or has as many threads as the rank
+// has cores.
 struct UsedInput {
   using Item = char;
-  enum class Kind : std::uint8_t { file, variable, cores };
+  enum class Kind : std::uint8_t { file, written_file, variable, cores };
   Kind kind;
 };
 

@@ -110,9 +110,9 @@ void Port::mark_loading() {
   leave();
 }
 
-void Port::used_file(const char* path) {
+void Port::used_file(const char* path, UsedInput::Kind kind) {
   std::error_code ignored;
-  if (identity_.lists_inputs) used_input(UsedInput::Kind::file, std::filesystem::absolute(path, ignored).native());
+  if (identity_.lists_inputs) used_input(kind, std::filesystem::absolute(path, ignored).native());
 }
 
 void Port::used_input(UsedInput::Kind kind, std::string_view name) {
@@ -194,7 +194,15 @@ void Port::end(int status) {
     if (std::strchr(module->dlpi_name, '/') != nullptr) static_cast<Port*>(port)->used_file(module->dlpi_name);
     return 0;
   };
-  if (identity_.lists_inputs && identity_.rank == 0) dl_iterate_phdr(list_library, this);
+  if (identity_.lists_inputs && identity_.rank == 0) {
+    dl_iterate_phdr(list_library, this);
+    // A script may have chosen these.
+    for (const char* const link : {"/proc/self/exe", "/proc/self/fd/0"}) {
+      if (std::error_code ignored;
+          std::filesystem::is_regular_file(link, ignored) && std::filesystem::hard_link_count(link, ignored) > 0)
+        used_file(std::filesystem::read_symlink(link, ignored).c_str());
+    }
+  }
   post(End{status});
   if (attends_) attend({});
   link_->hand_over_last(batch_.records());

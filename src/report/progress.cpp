@@ -16,10 +16,9 @@ Progress::~Progress() {
 
 void Progress::show(std::size_t done, std::size_t total) {
   constexpr std::size_t width = 40;
-  const std::size_t reached = done * (on_terminal_ ? 100 : 4) / total;
-  if (std::exchange(shown_, reached) == reached) return;
-  fmt::print(stderr, "{}{} [{:<{}}] {}/{}{}", on_terminal_ ? "\r" : "", label_, std::string(done * width / total, '#'),
-             width, done, total, on_terminal_ ? "" : "\n");
+  const std::size_t reached = done * 100 / total;
+  if (!on_terminal_ || std::exchange(shown_, reached) == reached) return;
+  fmt::print(stderr, "\r{} [{:<{}}] {}/{}", label_, std::string(done * width / total, '#'), width, done, total);
 }
 
 }  // namespace mpiemu::report

@@ -5,7 +5,7 @@
 
 namespace mpiemu::report {
 
-// A bar on standard error. A terminal has it redrawn and then wiped; a log gets a line for each quarter.
+// A bar on standard error, if that is a terminal. It is wiped at the end.
 class Progress {
  public:
   explicit Progress(std::string label);
@@ -22,7 +22,7 @@ class Progress {
  private:
   std::string label_;
   bool on_terminal_;
-  std::size_t shown_ = 0;  // in percent, or in quarters
+  std::size_t shown_ = 0;  // in percent
 };
 
 }  // namespace mpiemu::report

@@ -33,6 +33,7 @@ class Access final : public Recycled, transport::Owner, engine::Event {
   enum Stage : std::uint8_t { request_sent, request_arrived, answer_sent, answer_arrived };
 
   void keep(Address address) {
+    if (!asked_.has_payload) return;
     if (const std::byte* const data = cluster_->host.read(origin_, {Space::rank, address, asked_.bytes}))
       data_.insert(data_.end(), data, data + asked_.bytes);
   }
@@ -54,7 +55,8 @@ class Access final : public Recycled, transport::Owner, engine::Event {
   }
 
   void completed(int stage, const transport::Receipt& /*receipt*/) override {
-    if (stage == answer_arrived) cluster_->host.store(origin_, {Space::rank, asked_.result}, data_.data(), answered());
+    if (stage == answer_arrived && asked_.has_payload)
+      cluster_->host.store(origin_, {Space::rank, asked_.result}, data_.data(), answered());
     if (stage == (asked_.is_answered() ? answer_arrived : request_sent)) client_->complete(asked_.request);
     // Nothing may be posted from inside the transport.
     if (stage == request_arrived) return cluster_->events.schedule(cluster_->events.now(), *this);
@@ -91,7 +93,9 @@ class Access final : public Recycled, transport::Owner, engine::Event {
   }
 
   void take_effect() {
-    if (asked_.kind == Kind::read || asked_.writes()) move_data();
+    if (asked_.has_payload && (asked_.kind == Kind::read || asked_.writes())) move_data();
+    if (asked_.kind == Kind::combine)
+      cluster_->transport.adapter(target_).spend(asked_.bytes / cluster_->platform().node.reduce_rate);
     if (asked_.kind == Kind::unlock) --part_->lock_holders;
     const bool asks_for_lock = asked_.kind == Kind::lock_shared || asked_.kind == Kind::lock_exclusive;
     if (asks_for_lock) part_->awaiting_lock.push_back(this);
@@ -133,7 +137,6 @@ class Access final : public Recycled, transport::Owner, engine::Event {
     const std::byte* after = asked_.kind == Kind::read ? nullptr : data_.data();
     if (asked_.kind == Kind::combine) {
       port::combine(asked_.built_in, asked_.element, before.data(), data_.data(), asked_.bytes);
-      cluster_->transport.adapter(target_).spend(asked_.bytes / cluster_->platform().node.reduce_rate);
     } else if (asked_.kind == Kind::swap_if_equal) {
       if (std::memcmp(before.data(), after + asked_.bytes, asked_.bytes) != 0) after = nullptr;
     }

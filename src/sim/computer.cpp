@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "selectors/mca.hpp"
 #include "sim/countdown.hpp"
+#include "sim/settings_report.hpp"
 
 namespace mpiemu::sim {
 namespace {
@@ -32,10 +32,6 @@ compute::SavedBursts read_saved(const Job& job, int ranks, const compute::Circum
 
 }  // namespace
 
-bool is_for_the_program(const std::string& variable) {
-  return !transport::is_protocol_variable(variable) && !variable.starts_with(selectors::Mca::prefix);
-}
-
 std::string describe_cores(const platform::Machine& machine) {
   std::map<int, int> ranks_with;
   for (int rank = 0; rank < std::ssize(machine.ranks); ++rank) ++ranks_with[machine.cores_per_rank(rank)];
@@ -53,12 +49,12 @@ Computer::Computer(const Job& job, services::Cluster& cluster) : job_(&job), clu
   if (job.compute_file.empty() && !job.measure_compute) return;
 
   source_ = job.compute_file.empty() ? port::BurstSource::meter : port::BurstSource::saved;
-  if (source_ == port::BurstSource::saved || lists_inputs())
+  if (source_ == port::BurstSource::saved || saves())
     circumstances_ = {job.command, job.given_variables, &job.environment, job.directory, describe_cores(machine)};
   std::erase_if(circumstances_.given_variables, std::not_fn(is_for_the_program));
   std::optional<compute::SavedBursts> saved;
   if (source_ == port::BurstSource::saved) saved = read_saved(job, cluster.size(), circumstances_);
-  bursts_.emplace(cluster.size(), machine.platform.node.core_rate, std::move(saved), lists_inputs(), may_sample());
+  bursts_.emplace(cluster.size(), machine.platform.node.core_rate, std::move(saved), saves(), may_sample());
   cluster.time_of_callback = [this](int rank, Address function, double host_picoseconds) {
     return duration(rank, {bursts_->settle_callback(function, host_picoseconds)});
   };
@@ -114,15 +110,33 @@ engine::Routine Computer::draw_on_memory(transport::Processor& processor, int ra
 void Computer::used(const port::UsedInput& input, std::span<const char> name) {
   using enum port::UsedInput::Kind;
   if (input.kind != cores) {
-    (input.kind == variable ? inputs_.variables : inputs_.files).emplace(name.begin(), name.end());
+    (input.kind == variable ? inputs_.variables
+     : input.kind == file   ? inputs_.files
+                            : written_files_)
+        .emplace(name.begin(), name.end());
   } else if (bursts_) {
     inputs_.threads = true;
     bursts_->expect_threads();
   }
 }
 
+void Computer::add_inputs_to(observe::Result& result) const {
+  if (!job_->reports_inputs) return;
+  result.files_read.assign(inputs_.files.begin(), inputs_.files.end());
+  result.variables_read.assign(inputs_.variables.begin(), inputs_.variables.end());
+  for (const std::string& file : inputs_.files) {
+    std::error_code error;
+    if (!file.starts_with("/proc/") && !file.starts_with("/sys/") && !file.ends_with(".pyc") &&
+        !written_files_.contains(file) && std::filesystem::is_regular_file(file, error) &&
+        std::filesystem::last_write_time(file, error) > start_) {
+      result.notes.push_back(file + " changed while the program ran, which reads it");
+      return;
+    }
+  }
+}
+
 void Computer::save() {
-  if (!bursts_ || !lists_inputs()) return;
+  if (!bursts_ || !saves()) return;
   write_file(job_->saved_compute_file, bursts_->text(origin_of(circumstances_, inputs_, start_)));
 }
 

@@ -14,7 +14,7 @@ class Computer {
   Computer(const Job& job, services::Cluster& cluster);
 
   port::BurstSource source() const { return source_; }
-  bool lists_inputs() const { return !job_->saved_compute_file.empty(); }
+  bool lists_inputs() const { return saves() || job_->reports_inputs; }
   bool may_sample() const { return job_->samples; }
   // Only if there is a source.
   compute::Bursts& bursts() { return *bursts_; }
@@ -28,9 +28,11 @@ class Computer {
 
   void used(const port::UsedInput& input, std::span<const char> name);
   void add_to(observe::Result& result);
+  void add_inputs_to(observe::Result& result) const;
   void save();
 
  private:
+  bool saves() const { return !job_->saved_compute_file.empty(); }
   engine::Routine draw_on_memory(transport::Processor& processor, int rank, compute::Stream stream);
   void add_notes(observe::Result& result) const;
   double of_page_faults(const observe::Result& result) const;
@@ -44,10 +46,8 @@ class Computer {
   port::BurstSource source_ = port::BurstSource::none;
   std::optional<compute::Bursts> bursts_;
   compute::Inputs inputs_;
+  std::set<std::string> written_files_;
 };
-
-// Those of the job's variables that are for the program, and not for the simulated MPI library.
-bool is_for_the_program(const std::string& variable);
 
 // How many cores the ranks have for their threads, as saved bursts record it.
 std::string describe_cores(const platform::Machine& machine);

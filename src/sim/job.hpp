@@ -37,9 +37,10 @@ struct Job {
   std::string directory;
   std::vector<std::string> repeated_files;  // to combine with compute_file
   bool reports_host = false;
+  bool reports_inputs = false;  // what the ranks read
 };
 
-// Loads the job's plugins, and sizes its platform. Throws Error.
+// Loads the job's plugins, sizes its platform and chooses its transports. Throws Error.
 platform::Machine machine_for(const Job& job);
 
 }  // namespace mpiemu::sim

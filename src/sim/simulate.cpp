@@ -6,14 +6,25 @@
 #include <deque>
 
 #include "base/interruption.hpp"
+#include "base/parameter_files.hpp"
 #include "host/function/function_host.hpp"
 #include "observe/built_in.hpp"
 #include "platform/quantity.hpp"
 #include "sim/progress.hpp"
 #include "sim/rank_driver.hpp"
+#include "sim/settings_report.hpp"
 
 namespace mpiemu::sim {
 namespace {
+
+services::Cluster::Options options_of(const Job& job, const Environment& environment) {
+  return {.network = job.network,
+          .selector = job.selector,
+          .algorithms = job.algorithms,
+          .environment = environment,
+          .no_eager = job.no_eager,
+          .folds_memory = job.fold_size > 0};
+}
 
 void add_observers(const Job& job, services::Cluster& cluster) {
   observe::Observers& observers = cluster.observers;
@@ -25,7 +36,7 @@ void add_observers(const Job& job, services::Cluster& cluster) {
   if (observers.follow_messages()) cluster.transport.set_observer(&observers);
 }
 
-void add_models(const Job& job, const Run& run, observe::Result& result) {
+void add_models(const Run& run, observe::Result& result) {
   const services::Cluster& cluster = run.cluster;
   for (const transport::ProtocolUse& use : cluster.transport.protocols_used()) {
     result.protocols.push_back({use.name, use.messages, use.bytes});
@@ -37,17 +48,7 @@ void add_models(const Job& job, const Run& run, observe::Result& result) {
   }
   for (const auto& [use, calls] : run.services.nccl().calls)
     result.algorithms.push_back({use.first, use.second, calls});
-  const transport::SettingsReport& settings = cluster.transport.settings();
-  result.settings.assign(settings.changed.begin(), settings.changed.end());
-  if (cluster.no_eager) result.settings.emplace_back("--no-eager");
-  std::ranges::copy(cluster.selection.settings_applied(), std::back_inserter(result.settings));
-
   for (const auto& note : cluster.notes) result.notes.push_back(note.second);
-  std::ranges::copy(cluster.selection.notes(), std::back_inserter(result.notes));
-  for (const auto& [name, value] : job.environment) {
-    if (transport::is_protocol_variable(name) && !settings.seen.contains(name))
-      result.notes.push_back(name + " has no effect on this platform's protocols");
-  }
 }
 
 // Only those that the run rests on.
@@ -69,7 +70,13 @@ void add_outcome(const Run& run, const std::deque<RankDriver>& drivers, observe:
   for (const RankDriver& driver : drivers) result.predicted = std::max(result.predicted, driver.time_reached());
   result.exit_status = run.exit_status;
   result.completed = !cluster.failure && std::ranges::all_of(drivers, &RankDriver::has_ended);
-  if (result.completed) return;
+  if (result.completed) {
+    if (run.exit_status != 0) {
+      result.fail(run.exit_status,
+                  fmt::format("the program exited with status {}, so there is no prediction", run.exit_status));
+    }
+    return;
+  }
   const auto blockages = [&] {
     std::vector<Blockage> all;
     all.reserve(drivers.size());
@@ -78,7 +85,7 @@ void add_outcome(const Run& run, const std::deque<RankDriver>& drivers, observe:
   };
   if (was_interrupted != 0) {
     acknowledge_interruption();
-    result.exit_status = interrupted_status;
+    result.exit_status = 128 + was_interrupted;
     result.failure = fmt::format("interrupted after {} of simulated time{}", platform::format_time(result.predicted),
                                  describe_ranks(blockages()));
     return;
@@ -114,13 +121,8 @@ void add_notes(const Job& job, Run& run) {
 }  // namespace
 
 observe::Result simulate(const Job& job, host::Host& host) {
-  services::Cluster cluster(machine_for(job), host,
-                            {.network = job.network,
-                             .selector = job.selector,
-                             .algorithms = job.algorithms,
-                             .environment = job.environment,
-                             .no_eager = job.no_eager,
-                             .folds_memory = job.fold_size > 0});
+  const Environment environment = with_parameter_files(job.environment);
+  services::Cluster cluster(machine_for(job), host, options_of(job, environment));
   Run run{.cluster = cluster, .computer = {job, cluster}, .keeps_call_sites = job.wants_details && host.is_local()};
   run.polls.are_exact = job.exact_polls;
   if (run.computer.source() != port::BurstSource::none) run.services.stores().enable();
@@ -138,10 +140,12 @@ observe::Result simulate(const Job& job, host::Host& host) {
       .flow_network = job.network == network::Mode::flow};
   add_notes(job, run);
   run.profile.add_to(result);
-  add_models(job, run, result);
+  add_models(run, result);
+  report_settings(cluster, environment, result);
   add_outcome(run, drivers, result);
   if (result.completed) run.stages.add_to(result);
   run.computer.add_to(result);
+  run.computer.add_inputs_to(result);
   add_inputs(cluster, result);
   cluster.observers.tell(&observe::Observer::report, result);
   if (result.completed) run.computer.save();
@@ -151,6 +155,15 @@ observe::Result simulate(const Job& job, host::Host& host) {
 observe::Result simulate(const Job& job, const std::function<void(port::Port&)>& rank_code) {
   host::FunctionHost host(rank_code);
   return simulate(job, host);
+}
+
+std::vector<std::string> notes_on_settings(const Job& job) {
+  const Environment environment = with_parameter_files(job.environment);
+  host::FunctionHost host([](port::Port& /*port*/) {});
+  const services::Cluster cluster(machine_for(job), host, options_of(job, environment));
+  observe::Result result;
+  report_settings(cluster, environment, result);
+  return result.notes;
 }
 
 }  // namespace mpiemu::sim

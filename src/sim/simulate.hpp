@@ -16,4 +16,7 @@ observe::Result simulate(const Job& job, host::Host& host);
 // The same with a function for each rank's code, for studies and tests. The ranks share this process's globals.
 observe::Result simulate(const Job& job, const std::function<void(port::Port&)>& rank_code);
 
+// What a run of the job would say of its settings, such as that one has no effect. Throws Error.
+std::vector<std::string> notes_on_settings(const Job& job);
+
 }  // namespace mpiemu::sim

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
-#include "selectors/selection.hpp"
+#include "base/parameter_files.hpp"
 #include "sim/simulate.hpp"
 
 namespace mpiemu::study {
@@ -13,6 +13,13 @@ namespace {
 using enum Collective;
 
 constexpr Bytes most_bytes = Bytes{1} << 50;
+
+std::vector<int> node_of_each_rank(const platform::Machine& machine) {
+  std::vector<int> nodes;
+  nodes.reserve(machine.ranks.size());
+  for (const platform::Location& location : machine.ranks) nodes.push_back(location.node);
+  return nodes;
+}
 
 }  // namespace
 
@@ -47,18 +54,18 @@ Blocks CaseArguments::blocks_in(const Layout& layout) const {
   return {.element_size = case_.type_size, .counts = layout.counts, .offsets = layout.offsets};
 }
 
-CollectiveArguments CaseArguments::of_rank(int rank) {
+CollectiveArguments CaseArguments::of_rank(int rank, int root) {
   const Collective collective = case_.function.collective;
   const Count count = collective == barrier ? 0 : by_rank_.counts.empty() ? case_.count : by_rank_.counts[rank];
   const Blocks own{.element_size = case_.type_size, .count = count};
-  const bool is_root = rank == case_.root;
+  const bool is_root = rank == root;
   const bool is_rooted = collective == gather || collective == gatherv || collective == reduce ||
                          collective == scatter || collective == scatterv;
   CollectiveArguments arguments{.collective = collective,
                                 .input = own,
                                 .output = own,
                                 .ignored_count = count,
-                                .root = case_.root,
+                                .root = root,
                                 .in_place = case_.in_place && (is_root || !is_rooted),
                                 .blocking = case_.function.blocking,
                                 .commutative = case_.commutative,
@@ -87,28 +94,21 @@ std::string CaseChoice::text() const {
   return text;
 }
 
-CaseChoice choose_algorithm(const sim::Job& job, const CollectiveCase& call) {
-  const platform::Machine machine = sim::machine_for(job);
-  std::vector<int> nodes;
-  nodes.reserve(machine.ranks.size());
-  for (const platform::Location& location : machine.ranks) nodes.push_back(location.node);
-  const colls::Shape shape(nodes);
+CaseSelection::CaseSelection(const sim::Job& job, const platform::Machine& machine)
+    : shape(node_of_each_rank(machine)),
+      selector(job.selector.empty() ? machine.platform.selector : job.selector),
+      selection({selector, job.algorithms, with_parameter_files(job.environment), shape.size(),
+                 machine.platform.collective_hardware.has_value()}),
+      stack(selection.stack_for(shape)) {}
 
-  const std::string selector = job.selector.empty() ? machine.platform.selector : job.selector;
-  selectors::Selection selection(
-      {selector, job.algorithms, job.environment, shape.size(), machine.platform.collective_hardware.has_value()});
-  const std::unique_ptr<selectors::Stack> stack = selection.stack_for(shape);
-  CaseArguments arguments(call, shape.size());
-  const colls::Call at_root{arguments.of_rank(call.root), call.root, shape.size(), &shape, stack.get()};
-  const selectors::Decision decision = stack->decide(at_root);
+CaseChoice choose_algorithm(const sim::Job& job, const CollectiveCase& call) {
+  const CaseSelection selection(job);
+  CaseArguments arguments(call, selection.shape.size());
+  const colls::Call at_root = selection.call(arguments.of_rank(call.root), call.root);
+  const selectors::Decision decision = selection.stack->decide(at_root);
   const colls::Effective effective = colls::effective(*decision.algorithm, decision.parameters, at_root);
-  return {decision.algorithm,
-          effective.algorithm,
-          decision.parameters,
-          selector,
-          std::string(decision.reason),
-          std::string(effective.why),
-          {selection.notes().begin(), selection.notes().end()}};
+  return {decision.algorithm, effective.algorithm,          decision.parameters,
+          selection.selector, std::string(decision.reason), std::string(effective.why)};
 }
 
 Time time_collective(sim::Job job, const CollectiveCase& call) {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "selectors/component.hpp"
+#include "selectors/selection.hpp"
 #include "sim/job.hpp"
 
 namespace mpiemu::study {
@@ -31,7 +31,8 @@ class CaseArguments {
   CaseArguments(CollectiveCase call, int ranks);
 
   // They stay valid as long as this object.
-  CollectiveArguments of_rank(int rank);
+  CollectiveArguments of_rank(int rank) { return of_rank(rank, case_.root); }
+  CollectiveArguments of_rank(int rank, int root);
 
  private:
   struct Layout {
@@ -47,6 +48,24 @@ class CaseArguments {
   std::map<Count, Layout> all_equal_to_;
 };
 
+// The job's selector, on a communicator of all its ranks.
+struct CaseSelection {
+  // Throws Error.
+  explicit CaseSelection(const sim::Job& job) : CaseSelection(job, sim::machine_for(job)) {}
+
+  colls::Call call(const CollectiveArguments& arguments, int rank) const {
+    return {arguments, rank, shape.size(), &shape, stack.get()};
+  }
+
+  colls::Shape shape;
+  std::string selector;
+  selectors::Selection selection;
+  std::unique_ptr<selectors::Stack> stack;
+
+ private:
+  CaseSelection(const sim::Job& job, const platform::Machine& machine);
+};
+
 struct CaseChoice {
   const colls::Algorithm* algorithm = nullptr;
   const colls::Algorithm* effective = nullptr;  // after fallbacks
@@ -54,7 +73,6 @@ struct CaseChoice {
   std::string selector;
   std::string reason;
   std::string fallback_reason;
-  std::vector<std::string> notes;
 
   // Such as "pipeline,segsize=8192": what runs, as --algorithm takes it.
   std::string text() const;

@@ -1,11 +1,15 @@
 #include "study/compare.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <span>
 
 #include "base/error.hpp"
 #include "launch/program.hpp"
+#include "sim/simulate.hpp"
+#include "study/check/result.hpp"
 
 namespace mpiemu::study {
 namespace {
@@ -46,7 +50,45 @@ std::vector<Case> cases_of(const Grid& grid) {
   return cases;
 }
 
+// Each candidate is named once for each collective. The shipped algorithms need no check.
+bool is_wrong(const sim::Job& job, const Candidate& candidate, const CollectiveCase& call, Comparison& comparison) {
+  const std::optional<std::string> fault = job.plugins.empty() ? std::nullopt : find_wrong_result(job, call);
+  if (!fault) return false;
+  const std::string start = fmt::format("{}: {} ", candidate.name(), call.function.name());
+  if (std::ranges::none_of(comparison.wrong_results, [&](const std::string& each) { return each.starts_with(start); }))
+    comparison.wrong_results.push_back(candidate.name() + ": " + *fault);
+  return true;
+}
+
+// A program's sizes are not known beforehand, so a few stand for them.
+bool has_wrong_algorithm(const sim::Job& job, const Candidate& candidate, Comparison& comparison) {
+  for (std::size_t number = 0; number < selectors::Function::total; ++number) {
+    const selectors::Function function{static_cast<Collective>(number / 2), number % 2 == 0};
+    if (std::ranges::none_of(colls::algorithms_of(function.collective),
+                             [](const colls::Algorithm* each) { return colls::is_from_a_plugin(*each); }))
+      continue;
+    for (const Bytes bytes : {4, 1000, 1 << 17}) {
+      if (is_wrong(job, candidate, CollectiveCase::of_size(function, bytes), comparison)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
+
+std::vector<std::string> notes_on_candidates(const sim::Job& job, const std::vector<Candidate>& candidates, int ranks) {
+  std::map<std::string, std::vector<std::string>> holders;
+  for (const Candidate& candidate : candidates) {
+    for (const std::string& note : sim::notes_on_settings(job_for(job, candidate, ranks)))
+      holders[note].push_back(candidate.name());
+  }
+  std::vector<std::string> notes;
+  notes.reserve(holders.size());
+  for (const auto& [note, names] : holders)
+    notes.push_back(names.size() == candidates.size() ? note
+                                                      : fmt::format("with {}: {}", fmt::join(names, ", "), note));
+  return notes;
+}
 
 Comparison compare_on_grid(const sim::Job& job, const std::vector<Candidate>& candidates, const Grid& grid,
                            const OnProgress& on_progress) {
@@ -58,6 +100,7 @@ Comparison compare_on_grid(const sim::Job& job, const std::vector<Candidate>& ca
     for (const Candidate& candidate : candidates) {
       if (!takes_part(candidate, each.function)) continue;
       const sim::Job run = job_for(job, candidate, each.ranks);
+      if (is_wrong(run, candidate, call, comparison)) continue;
       comparison.rows.push_back({each.function.name(), each.ranks, each.bytes, candidate.name(),
                                  choose_algorithm(run, call).text(), to_seconds(time_collective(run, call))});
     }
@@ -72,7 +115,9 @@ Comparison compare_on_program(const sim::Job& job, const std::vector<Candidate>&
                               const OnProgress& on_progress) {
   Comparison comparison{job.machine.platform};
   for (const int count : ranks) {
+    const std::size_t first = comparison.rows.size();
     for (const Candidate& candidate : candidates) {
+      if (has_wrong_algorithm(job_for(job, candidate, count), candidate, comparison)) continue;
       const observe::Result result =
           launch::run_program(job_for(job, candidate, count), program, {.output = Output::discarded});
       if (result.exit_status != 0) {
@@ -87,7 +132,7 @@ Comparison compare_on_program(const sim::Job& job, const std::vector<Candidate>&
                                  to_seconds(result.predicted)});
       on_progress(comparison.rows.size(), ranks.size() * candidates.size());
     }
-    set_losses(std::span(comparison.rows).last(candidates.size()));
+    set_losses(std::span(comparison.rows).subspan(first));
   }
   return comparison;
 }

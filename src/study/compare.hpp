@@ -24,6 +24,7 @@ struct Comparison {
   };
   std::string platform;
   std::vector<Row> rows;
+  std::vector<std::string> wrong_results;  // of the candidates that have no row for that reason
 };
 
 struct Grid {
@@ -32,7 +33,11 @@ struct Grid {
   std::vector<Bytes> sizes;
 };
 
-// A forced algorithm takes part only in the cases of its collective. Both throw Error.
+// What is said of the job's settings, after the candidate's name unless it holds for all. Throws Error.
+std::vector<std::string> notes_on_candidates(const sim::Job& job, const std::vector<Candidate>& candidates, int ranks);
+
+// A forced algorithm takes part only in the cases of its collective. With plugins, results are checked first. Both
+// throw Error.
 Comparison compare_on_grid(const sim::Job& job, const std::vector<Candidate>& candidates, const Grid& grid,
                            const OnProgress& on_progress);
 Comparison compare_on_program(const sim::Job& job, const std::vector<Candidate>& candidates,

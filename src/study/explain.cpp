@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/parameter_files.hpp"
 #include "transport/transport.hpp"
 
 namespace mpiemu::study {
@@ -18,7 +19,7 @@ class Pair final : transport::RankMemory, transport::Owner, public transport::Ob
  public:
   Pair(const sim::Job& job, const platform::Machine& machine)
       : network(network::make_network(events, machine.platform, job.network)),
-        transport(events, *network, machine, job.environment, *this) {}
+        transport(events, *network, machine, with_parameter_files(job.environment), *this) {}
 
   transport::Choice exchange(const MessageCase& message, bool synchronous) {
     const transport::Posting receive{{message.from, message.to}, {.size = message.bytes}, this};

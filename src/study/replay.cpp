@@ -22,6 +22,7 @@ Replay replay(sim::Job job, trace::Trace& trace, bool compares_calls) {
     result.notes.emplace_back(
         "compute is as recorded, over node.core_speed; this platform's core_rate, caches and memory do not change it");
   }
+  result.notes.insert(result.notes.end(), trace.notes.begin(), trace.notes.end());
   for (const std::string& name : player.kept_as_recorded)
     result.notes.push_back(name + " is not modelled, and takes its recorded time");
   if (!result.completed && was_interrupted == 0)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -71,7 +72,8 @@ class Trace {
   int ranks = 0;
   std::vector<std::vector<int>> communicators{2};  // their members, from number 2 on
   bool has_durations = false;
-  double core_speed = 1;  // of the machine that it was recorded on, relative to a platform's of 1
+  double core_speed = 1;        // of the machine that it was recorded on, relative to a platform's of 1
+  std::set<std::string> notes;  // on what has been guessed in reading it
 };
 
 // An OTF2 archive or its folder, or the list of a time-independent trace's files. Throws Error.

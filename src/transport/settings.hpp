@@ -58,6 +58,8 @@ class Settings {
     return true;
   }
 
+  bool has_variable(std::string_view variable) const { return environment_->contains(variable); }
+
   // Names the variable if it is set, and otherwise where the key got its value.
   std::string origin(std::string_view key, std::string_view variable = {}) const;
 

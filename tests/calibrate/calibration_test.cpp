@@ -2,7 +2,7 @@
 
 #include "calibrate/calibrate.hpp"
 #include "calibrate/fitting/curve.hpp"
-#include "calibrate/loops.hpp"
+#include "calibrate/loops/loops.hpp"
 #include "calibrate/readers/measurements.hpp"
 #include "tests/support/programs.hpp"
 #include "tests/support/ranks.hpp"

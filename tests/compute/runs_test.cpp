@@ -285,7 +285,7 @@ TEST_F(Computing, ASweepMeasuresAgainForAVariableOrForThreads) {
   const Json points = Json::parse(output_of(sweep + "--vary WORK=1,20" + working + "work")).at("points");
   EXPECT_GT(points[1].at("predicted_seconds").get<double>() / points[0].at("predicted_seconds").get<double>(), 5);
   output_of(sweep + "--state kept --vary cpus-per-rank=1,2 --vary network.latency=1us,2us ./threads triad 24000 1");
-  EXPECT_EQ(output_of(there + "ls kept/compute-*.txt | wc -l"), "2\n");
+  EXPECT_EQ(output_of(there + "ls kept/compute/*.txt | wc -l"), "2\n");
 }
 
 }  // namespace

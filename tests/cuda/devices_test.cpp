@@ -1,5 +1,5 @@
 #include "calibrate/calibrate.hpp"
-#include "calibrate/loops.hpp"
+#include "calibrate/loops/loops.hpp"
 #include "study/explain.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/programs.hpp"

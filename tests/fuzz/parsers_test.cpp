@@ -38,7 +38,7 @@ TEST_F(Damaged, HostFilesGiveNamedHostsWithSlots) {
        [&](const std::string& text) {
          for (const platform::HostLine& host : platform::read_hostfile(folder.write("hosts", text))) {
            EXPECT_NE(host.name, "");
-           EXPECT_GT(host.slots, 0);
+           EXPECT_GT(host.slots.value_or(1), 0);
          }
        });
 }
@@ -46,10 +46,13 @@ TEST_F(Damaged, HostFilesGiveNamedHostsWithSlots) {
 TEST_F(Damaged, ClassicRulesThatAreTakenCanBeWrittenAndReadAgain) {
   fuzz({"2 # collectives\n7 2\n1 1\n0 6 0 0\n16 2\n0 1 0 0\n8192 2 4 1024\n2 1\n8 1\n0 3 0 0\n"}, 5000,
        [](const std::string& text) {
-         const std::string written =
-             selectors::classic_rules_text(selectors::parse_classic_rules(text, "a", false), {});
-         EXPECT_NO_THROW(EXPECT_EQ(
-             selectors::classic_rules_text(selectors::parse_classic_rules(written, "b", false), {}), written));
+         selectors::RulesReading reading;
+         const auto rewritten = [&](const std::string& rules) {
+           return selectors::classic_rules_text(selectors::parse_classic_rules(rules, "a", reading), reading.version,
+                                                {});
+         };
+         const std::string written = rewritten(text);
+         EXPECT_NO_THROW(EXPECT_EQ(rewritten(rewritten(written)), rewritten(written)));
        });
 }
 

@@ -124,6 +124,7 @@ TEST(MessageBandwidth, LimitsASocketsCopiesBesideItsMemory) {
 
   Links links;
   const NodeRouter router(platform, links);
+  links.build();
   EXPECT_NEAR(links[*router.memory_links(0, 0).reads].bandwidth().bytes_per_second, link_rate.bytes_per_second / 2, 1);
 }
 

@@ -102,8 +102,8 @@ TEST_F(DeclaringPlugin, HasItsVariablesNamedAndSweptOver) {
               HasSubstr("HANDSHAKE_TYPO has no effect"));
   const std::string sweep = " mpiemu sweep --state kept --vary network.latency=1us,2us" + job + ring;
   output_of(there + "HANDSHAKE_LIMIT=4" + sweep);
-  output_of(there + "HANDSHAKE_LIMIT=4 UNRELATED=1" + sweep);
-  EXPECT_THAT(complaint_of(there + "HANDSHAKE_LIMIT=100" + sweep), HasSubstr("another study's results"));
+  EXPECT_EQ(run_command(there + "HANDSHAKE_LIMIT=4 UNRELATED=1" + sweep).err, "");
+  EXPECT_THAT(run_command(there + "HANDSHAKE_LIMIT=100" + sweep).err, HasSubstr("stored points run again"));
 }
 
 }  // namespace

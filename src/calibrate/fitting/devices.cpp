@@ -6,7 +6,7 @@
 
 #include "calibrate/fitting/least_squares.hpp"
 #include "calibrate/fitting/path_model.hpp"
-#include "calibrate/loops.hpp"
+#include "calibrate/loops/loops.hpp"
 
 namespace mpiemu::calibrate {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/numbers.hpp"
-#include "calibrate/loops.hpp"
+#include "calibrate/loops/loops.hpp"
 #include "platform/quantity.hpp"
 #include "transport/protocol.hpp"
 
@@ -58,8 +58,8 @@ std::string time_text(double seconds) { return fmt::format("{:.4g}us", seconds <
 std::string rate_text(double bytes_per_second) { return fmt::format("{:.4g}GB/s", bytes_per_second / 1e9); }
 
 PathModel::PathModel(const sim::Job& job, const platform::Platform& base, Distance distance, Curve curve,
-                     const Limits& limits, double stream_rate)
-    : job_(job), distance_(distance), curve_(std::move(curve)), bandwidth_(stream_rate) {
+                     const Limits& limits, double stream_rate, bool is_off_cache)
+    : job_(job), distance_(distance), curve_(std::move(curve)), is_off_cache_(is_off_cache), bandwidth_(stream_rate) {
   const double empty = empty_time();
   // A rendezvous between nodes crosses the wire three times. Only long messages tell the rate.
   const double handshake = empty * (distance == Distance::other_node ? 3 : 2);
@@ -72,7 +72,7 @@ PathModel::PathModel(const sim::Job& job, const platform::Platform& base, Distan
         (distance == Distance::other_node ? base.network.bandwidth : base.path(distance).bandwidth).bytes_per_second;
     findings_.emplace_back("no message is long enough to tell the bandwidth, so the base's stays");
   }
-  cold_bandwidth_ = bandwidth_ / 2;
+  cold_bandwidth_ = is_off_cache ? bandwidth_ : bandwidth_ / 2;
   rendezvous_setup_ = empty;
   if (distance == Distance::other_node) {
     fixed_[key("bandwidth")] = rate_text(bandwidth_);
@@ -183,7 +183,9 @@ void PathModel::add_frame(Overrides& overrides, const PathGuesses& guesses) cons
 }
 
 Curve PathModel::left_to_explain(const Overrides& overrides, const Curve& curve) const {
-  const Series series{{.pattern = Pattern::pingpong, .distance = distance_, .ranks = 2}, curve};
+  const Series series{
+      {.pattern = Pattern::pingpong, .distance = distance_, .ranks = 2, .loop = {.is_off_cache = is_off_cache_}},
+      curve};
   const std::vector<double> simulated = repeat_benchmark(with_overrides(job_, overrides), series);
   Curve left = curve;
   auto time = simulated.begin();

@@ -38,7 +38,7 @@ class PathModel {
 
   // `stream_rate` is the best that a stream reached, or 0.
   PathModel(const sim::Job& job, const platform::Platform& base, platform::Distance distance, Curve curve,
-            const Limits& limits, double stream_rate);
+            const Limits& limits, double stream_rate, bool is_off_cache);
 
   // `overrides` must already hold all that does not belong to a path.
   void add_to(Overrides& overrides, const PathGuesses& guesses) const;
@@ -59,6 +59,7 @@ class PathModel {
   sim::Job job_;
   platform::Distance distance_;
   Curve curve_;
+  bool is_off_cache_;
   double bandwidth_ = 0;
   double cold_bandwidth_ = 0;
   double rendezvous_setup_ = 0;

@@ -29,6 +29,10 @@ const std::map<std::string, std::string> meanings = {{"processes", "np"},
                                                      {"core1", "first core"},
                                                      {"core2", "second core"},
                                                      {"remark", "remark"},
+                                                     {"repetitions", "turns"},
+                                                     {"iterations", "turns"},
+                                                     {"validation", "validation"},
+                                                     {"transmitsize", "derived type"},
                                                      {"benchmarkparent", "part"}};
 
 const std::map<std::string, double> units = {
@@ -37,7 +41,7 @@ const std::map<std::string, double> units = {
 
 // OSU's names have spaces inside them.
 std::vector<std::string> names_in(std::string line, const Columns& columns) {
-  static const std::regex inner_space(R"((Avg|Min|Max|P\d+ Tail) (?=Lat)| (?=\())");
+  static const std::regex inner_space(R"(\b(Avg|Min|Max|P\d+|Tail|Pure|Coll\.|Transmit) (?=[A-Z])| (?=\())");
   static const std::regex micro("\xC2\xB5|\xCE\xBC");
   line = std::regex_replace(line, micro, "u");
   if (columns.separator == ' ')
@@ -51,8 +55,9 @@ std::vector<std::string> names_in(std::string line, const Columns& columns) {
 
 std::optional<Columns> Columns::from_header(const std::string& line) {
   static const std::regex size_name("(message|msg)?(size|length|bytes)(in)?(bytes|b)?");
-  static const std::regex time_name("(avg|mean|average|measured)?(latency|lat|time|t)?(avg|mean)?(in)?([a-z]*)");
-  static const std::regex rate_name("(bandwidth|bw)?mbs");
+  static const std::regex time_name(
+      "(avg|mean|average|measured)?(latency|lat|time|t|purecomm)?(avg|mean)?(in)?([a-z]*)");
+  static const std::regex rate_name("(bandwidth|bw)?(mbs|mbytessec)");
   Columns columns;
   for (const char separator : {',', ';', '\t'}) {
     if (std::ranges::count(line, separator) > std::ranges::count(line, columns.separator) ||
@@ -61,12 +66,15 @@ std::optional<Columns> Columns::from_header(const std::string& line) {
   }
   const std::vector<std::string> names = names_in(line, columns);
   columns.count = names.size();
-  std::optional<std::size_t> rate;
+  std::optional<std::size_t> rate, message_rate;
   for (std::size_t at = 0; at < names.size(); ++at) {
     const std::string& name = names[at];
     std::smatch parts;
     if (columns.number_in(name)) return std::nullopt;
-    if (meanings.contains(name)) {
+    columns.is_of_many_ranks |= name.starts_with("tmax") || name.starts_with("maxlat") || name.starts_with("busbw");
+    if (name == "msgsec") {
+      message_rate = at;
+    } else if (meanings.contains(name)) {
       columns.others[meanings.at(name)] = at;
     } else if (std::regex_match(name, size_name)) {
       columns.size = at;
@@ -80,10 +88,12 @@ std::optional<Columns> Columns::from_header(const std::string& line) {
   }
   columns.is_rate = columns.other_values.empty();
   if (columns.is_rate && !rate) return std::nullopt;
-  columns.value = columns.is_rate ? *rate : columns.other_values.front();
+  // IMB's megabyte has not always been a million bytes.
+  columns.counts_messages = columns.is_rate && message_rate;
+  columns.value = columns.is_rate ? message_rate.value_or(*rate) : columns.other_values.front();
   // Without sizes, a lone word such as "time" in a job's chatter would pass for a header.
-  const bool is_barriers =
-      line.starts_with("# Avg") || line.find("#repetitions") != std::string::npos || columns.others.contains("np");
+  const bool is_barriers = line.starts_with("# Avg") || line.starts_with("# Overall(") ||
+                           line.find("#repetitions") != std::string::npos || columns.others.contains("np");
   return columns.size || is_barriers ? std::optional(columns) : std::nullopt;
 }
 

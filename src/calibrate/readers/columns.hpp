@@ -14,8 +14,10 @@ struct Columns {
   std::optional<std::size_t> size;
   std::size_t value = 0;
   std::optional<double> seconds_per_unit;  // if the value is a time that names its unit
-  bool is_rate = false;                    // the value is in MB/s
-  // By meaning: a label's key, "first core", "second core", "remark" or "part".
+  bool is_rate = false;                    // the value is in MB/s, or else in messages a second
+  bool counts_messages = false;
+  bool is_of_many_ranks = false;  // as a column such as t_max shows
+  // By meaning: a label's key, "first core", "second core", "remark", "part", "turns", "validation" or "derived type".
   std::map<std::string, std::size_t> others;
 
   // Nothing unless the line names a column of times or rates, and has no number for a name.

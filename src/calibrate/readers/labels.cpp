@@ -18,6 +18,24 @@ const std::map<std::string, std::string> other_names = {{"latency", "pingpong"},
                                                         {"multiplebandwidthmessagerate", "stream"},
                                                         {"bibw", "twowaystream"},
                                                         {"bidirectionalbandwidth", "twowaystream"},
+                                                        {"uniband", "stream"},
+                                                        {"biband", "twowaystream"},
+                                                        {"pingpongspecificsource", "pingpong"},
+                                                        {"pingponganysource", "pingpong"},
+                                                        {"put", "putlatency"},
+                                                        {"get", "getlatency"},
+                                                        {"acc", "acclatency"},
+                                                        {"accumulate", "acclatency"},
+                                                        {"getacc", "getacclatency"},
+                                                        {"getaccumulate", "getacclatency"},
+                                                        {"fop", "foplatency"},
+                                                        {"fetchandop", "foplatency"},
+                                                        {"cas", "caslatency"},
+                                                        {"compareandswap", "caslatency"},
+                                                        {"putbandwidth", "putbw"},
+                                                        {"getbandwidth", "getbw"},
+                                                        {"putbidirectionalbandwidth", "putbibw"},
+                                                        {"alltoallwpersonalizedexchange", "alltoallw"},
                                                         {"broadcast", "bcast"},
                                                         {"alltoallpersonalizedexchange", "alltoall"},
                                                         {"alltoallvpersonalizedexchange", "alltoallv"}};
@@ -65,12 +83,20 @@ bool set_benchmark(Setup& setup, const std::string& name) {
   std::string word = bare(name);
   if (word.starts_with("osu")) word.erase(0, 3);
   if (word != "latency" && word.ends_with("latency")) word.resize(word.size() - 7);
+  const bool says_non_blocking = word.starts_with("nonblocking");
+  const bool is_non_blocking =
+      says_non_blocking || (word.starts_with('i') && named<Collective>(word.substr(1), collective_names));
+  if (is_non_blocking) word.erase(0, says_non_blocking ? 11 : 1);
   if (other_names.contains(word)) word = other_names.at(word);
   const std::optional<Collective> collective = named<Collective>(word, collective_names);
+  const std::optional<OneSidedTest> one_sided = named<OneSidedTest>(word, one_sided_names);
   setup.collective = collective.value_or(Collective::barrier);
-  setup.pattern = collective             ? Pattern::collective
-                  : word == "collective" ? std::nullopt
-                                         : named<Pattern>(word, pattern_names);
+  setup.loop.is_blocking = !is_non_blocking;
+  setup.loop.one_sided = one_sided.value_or(OneSidedTest{});
+  setup.pattern = collective                                                      ? Pattern::collective
+                  : one_sided                                                     ? Pattern::one_sided
+                  : word == "collective" || word == "onesided" || is_non_blocking ? std::nullopt
+                                                                                  : named<Pattern>(word, pattern_names);
   return setup.pattern.has_value();
 }
 
@@ -86,12 +112,20 @@ void set_label(Setup& setup, std::string_view key, const std::string& value) {
     setup.buffers = kinds[required<std::size_t>(value, kinds)];
   } else if (key == "algorithm") {
     setup.algorithm = value;
+  } else if (key == "window") {
+    constexpr int widest = 4096;
+    setup.loop.window = positive(value);
+    if (setup.loop.window > widest) throw Error("a window of {} messages is beyond the limit of {}", value, widest);
+  } else if (key == "in-place" || key == "off-cache") {
+    const std::optional<bool> is_on = parse_library_flag(value);
+    if (!is_on) throw Error("expected {0}=yes or {0}=no, not '{1}'", key, value);
+    (key == "in-place" ? setup.loop.is_in_place : setup.loop.is_off_cache) = *is_on;
   } else if (key == "np" || key == "nodes" || key == "ppn") {
     (key == "np" ? setup.ranks : key == "nodes" ? setup.nodes : setup.ranks_per_node) = positive(value);
   } else if (key != "benchmark") {
     throw Error("unknown label '{}'; {}", key,
-                suggest(key, {"distance", "np", "nodes", "ppn", "map-by", "benchmark", "algorithm", "buffers", "unit",
-                              "only", "only-np", "only-sizes"}));
+                suggest(key, {"distance", "np", "nodes", "ppn", "map-by", "benchmark", "algorithm", "buffers", "window",
+                              "in-place", "off-cache", "unit", "only", "only-np", "only-sizes"}));
   } else if (!set_benchmark(setup, value)) {
     throw Error("unknown benchmark '{}'; expected a collective, or one such as pingpong or stream", value);
   }
@@ -118,8 +152,9 @@ Labels parse_labels(const std::string& text) {
 }
 
 std::string Setup::benchmark() const {
-  return std::string(pattern == Pattern::collective ? name_of(collective)
-                                                    : pattern_names[static_cast<std::size_t>(*pattern)]);
+  if (pattern == Pattern::collective) return (loop.is_blocking ? "" : "i") + std::string(name_of(collective));
+  return std::string(pattern == Pattern::one_sided ? one_sided_names[static_cast<std::size_t>(loop.one_sided)]
+                                                   : pattern_names[static_cast<std::size_t>(*pattern)]);
 }
 
 std::string Setup::text() const {
@@ -128,6 +163,16 @@ std::string Setup::text() const {
   if (!buffers.empty()) text += ", buffers " + buffers;
   if (ranks && (!distance || *ranks > 2)) text += fmt::format(", {} ranks", *ranks);
   if (map_by) text += fmt::format(" by {}", platform::map_by_names[static_cast<std::size_t>(*map_by)]);
+  if (pattern == Pattern::one_sided)
+    text += fmt::format(", {}", synchronization_names[static_cast<std::size_t>(loop.synchronization)]);
+  if (is_windowed() && loop.messages() != Loop().messages()) text += fmt::format(", window {}", loop.messages());
+  if (pattern == Pattern::collective && loop.type_size > 0 && loop.type_size != 4 && loop.suite != Loop::Suite::imb)
+    text += fmt::format(", {}-byte elements", loop.type_size);
+  for (const auto& [is_so, how] : {std::pair(loop.is_in_place, ", in place"),
+                                   {loop.is_off_cache, ", off cache"},
+                                   {loop.shifts_root, ", shifting root"},
+                                   {loop.between_calls == Loop::Between::nothing, ", without barriers"}})
+    text += is_so ? how : "";
   return text;
 }
 

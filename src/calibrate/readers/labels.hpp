@@ -6,7 +6,7 @@
 
 namespace mpiemu::calibrate {
 
-// What the user says about a file. It wins over what the file says.
+// What the user says about a file. Where the file says something else, it selects.
 struct Labels {
   Setup setup;
   double seconds_per_unit = 1e-6;  // of a column of times that names no unit

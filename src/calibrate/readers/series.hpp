@@ -17,6 +17,7 @@ enum class Pattern : std::uint8_t {
   ssend_pingpong,
   fresh_pingpong,
   send_call,
+  one_sided,
   stream,
   two_way_stream,
   sendrecv,
@@ -36,17 +37,59 @@ enum class Pattern : std::uint8_t {
   l3_cache,
 };
 
-inline constexpr std::array<std::string_view, 21> pattern_names = {
-    "pingpong",          "isend_pingpong", "ssend_pingpong", "fresh_pingpong", "send_call",   "stream",
-    "two_way_stream",    "sendrecv",       "many_to_one",    "one_to_many",    "collective",  "eager_limit",
-    "isend_eager_limit", "reduce_local",   "copy",           "compute",        "core_kernel", "triad",
-    "page_fault",        "l2_cache",       "l3_cache"};
+inline constexpr std::array<std::string_view, 22> pattern_names = {
+    "pingpong",    "isend_pingpong",    "ssend_pingpong", "fresh_pingpong", "send_call",   "one_sided",
+    "stream",      "two_way_stream",    "sendrecv",       "many_to_one",    "one_to_many", "collective",
+    "eager_limit", "isend_eager_limit", "reduce_local",   "copy",           "compute",     "core_kernel",
+    "triad",       "page_fault",        "l2_cache",       "l3_cache"};
 
 constexpr bool is_simulated(Pattern pattern) { return pattern <= Pattern::collective; }
 // Pairs of ranks at one distance. The other simulated patterns take all ranks of a job.
 constexpr bool is_between_pairs(Pattern pattern) {
   return pattern <= Pattern::two_way_stream || pattern == Pattern::eager_limit || pattern == Pattern::isend_eager_limit;
 }
+
+// OSU's one-sided tests, by the names of their programs.
+enum class OneSidedTest : std::uint8_t {
+  put_latency,
+  get_latency,
+  acc_latency,
+  get_acc_latency,
+  fop_latency,
+  cas_latency,
+  put_bw,
+  get_bw,
+  put_bibw
+};
+inline constexpr std::array<std::string_view, 9> one_sided_names = {"put_latency",     "get_latency", "acc_latency",
+                                                                    "get_acc_latency", "fop_latency", "cas_latency",
+                                                                    "put_bw",          "get_bw",      "put_bibw"};
+
+enum class Synchronization : std::uint8_t { flush, flush_local, lock, lock_all, fence, pscw };
+inline constexpr std::array<std::string_view, 6> synchronization_names = {"flush",    "flush_local", "lock",
+                                                                          "lock_all", "fence",       "pscw"};
+
+// Where the suites' loops of one pattern differ, and their options.
+struct Loop {
+  // From 7.4 on, osu_mbw_mr starts each window after a barrier.
+  enum class Suite : std::uint8_t { ours, osu, osu_in_step, imb };
+  enum class Between : std::uint8_t { barrier, own_barrier, nothing };
+
+  Suite suite = Suite::ours;
+  std::optional<int> window;  // messages in flight; if not said, 64
+  Bytes type_size = 0;        // if not said, 4 where that fits
+  bool is_blocking = true;
+  bool is_in_place = false;
+  bool is_off_cache = false;  // each turn takes other buffers
+  bool shifts_root = false;
+  bool size_is_of_all_blocks = false;  // of a reduce_scatter(_block)
+  Between between_calls = Between::barrier;
+  OneSidedTest one_sided = OneSidedTest::put_latency;
+  Synchronization synchronization = Synchronization::flush;
+
+  int messages() const { return window.value_or(64); }
+  auto operator<=>(const Loop&) const = default;
+};
 
 // How a benchmark was run. A file may say some of it, and the user's labels the rest.
 struct Setup {
@@ -59,7 +102,13 @@ struct Setup {
   std::optional<int> ranks_per_node;
   std::optional<platform::MapBy> map_by;
   std::string buffers;  // of a pair with GPUs: D for device or H for host, for the first rank and the second
+  Loop loop;
 
+  // Whether a row is a rate of many messages in flight.
+  bool is_windowed() const {
+    return pattern == Pattern::stream || pattern == Pattern::two_way_stream ||
+           (pattern == Pattern::one_sided && one_sided_names[static_cast<std::size_t>(loop.one_sided)].ends_with("bw"));
+  }
   // Such as "pingpong" or "bcast".
   std::string benchmark() const;
   // Such as "bcast chain, 8 ranks by socket".
@@ -71,6 +120,7 @@ struct Setup {
 struct Series {
   Setup setup;
   std::map<Bytes, double> seconds;
+  std::map<Bytes, int> turns;  // of the real loop, where the file says
 };
 
 }  // namespace mpiemu::calibrate

@@ -78,21 +78,20 @@ bool StreamOutput::read_triad(const std::string& cells, int number, bool is_open
   // Versions state the arrays' size in several ways, but all divide it by the least time.
   const double bytes = megabytes_per_second.value_or(0) * 1e6 * *least;
   if (*least > 0 && bytes >= 1 && bytes < 1e15) {
-    run.triad = {.setup = setup_of(run, number), .bytes = std::llround(bytes), .seconds = *least, .line = number};
+    run.triad = {.setup = setup_of(run), .bytes = std::llround(bytes), .seconds = *least, .line = number};
   } else {
     note(number, "left out a run of STREAM with an impossible time");
   }
   return true;
 }
 
-Setup StreamOutput::setup_of(const Run& run, int number) {
+Setup StreamOutput::setup_of(const Run& run) const {
   const Setup& labels = labels_.setup;
   if (!run.has_heading && !labels.ranks)
     throw Error("say how many cores ran this STREAM, as in --as np=16 before the file");
   const Count own = Count{run.processes.value_or(1)} * run.threads.value_or(1);
   const int cores = labels.ranks.value_or(static_cast<int>(std::min<Count>(own, platform::most_ranks)));
-  if ((run.processes || run.threads) && cores != own)
-    note(number, fmt::format("STREAM ran on {} threads in all, and is taken as np={} says", own, cores));
+  if (run.has_heading && cores != own) throw Error("it ran on {} threads in all, and the label says np={}", own, cores);
   Setup setup{.pattern = Pattern::triad, .ranks = cores};
   if (run.has_heading && !run.processes) {
     setup.nodes = 1;

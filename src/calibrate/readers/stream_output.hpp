@@ -30,7 +30,7 @@ class StreamOutput {
   void end_run();
   bool read_heading(const std::string& line, int number);
   bool read_triad(const std::string& cells, int number, bool is_open);
-  Setup setup_of(const Run& run, int number);
+  Setup setup_of(const Run& run) const;
   void note(int number, std::string_view text);
 
   const std::string& path_;

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <regex>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "calibrate/readers/columns.hpp"
+#include "calibrate/readers/heading.hpp"
+#include "calibrate/readers/number_marks.hpp"
 #include "calibrate/readers/stream_output.hpp"
 #include "platform/quantity.hpp"
 
@@ -16,31 +19,51 @@ namespace {
 constexpr std::size_t longest_line = 2000;
 constexpr double largest_size = 1e12;
 
+// The one that is being read. It is taken whole or not at all.
+struct Table {
+  std::string title;
+  int line = 0;
+  std::optional<Columns> columns;
+  std::vector<Sample> samples;
+  std::string failure;  // with its line
+  bool has_rows = false;
+  bool is_taken_for_pingpong = false;
+  std::size_t decimals = 0;
+  NumberMarks marks;
+};
+
 class Reader {
  public:
   Reader(const std::string& path, const Labels& labels, std::vector<std::string>& notes)
-      : path_(path), labels_(labels), notes_(notes), stream_(path, labels, notes) {}
+      : path_(path), labels_(labels), notes_(notes), earlier_notes_(notes.size()), stream_(path, labels, notes) {}
 
   // The last line is open if no line feed ends it.
   void read(const std::string& line, bool is_open) {
     ++line_;
     if (line.empty() || line.size() > longest_line) return;
     try {
-      if (stream_.read(line, line_, is_open) || read_row(line, is_open) || read_title(line) || read_netpipe(line))
-        return;
+      if (stream_.read(line, line_, is_open)) return;
+    } catch (const Error& error) {
+      return note(line_, fmt::format("left out a run of STREAM: {}", error.what()));
+    }
+    try {
+      if (read_row(line, is_open) || read_heading(line) || read_netpipe(line)) return;
       if (std::optional<Columns> columns = Columns::from_header(line)) begin_table(std::move(*columns));
     } catch (const Error& error) {
-      throw Error("{}:{}: {}", path_, line_, error.what());
+      if (table_.failure.empty())
+        table_.failure = fmt::format("{}: left out {}: {}", line_, table_name(), error.what());
+      if (!table_.columns) heading_.obstacle = fmt::format("whose heading is damaged: {}", error.what());
     }
   }
 
   std::vector<Sample> finish() {
+    end_table();
     for (const auto& [why, first] : left_out_) {
       notes_.push_back(
           fmt::format("{}:{}: left out {} row{} {}", path_, first.line, first.rows, first.rows == 1 ? "" : "s", why));
     }
     std::ranges::move(stream_.finish(), std::back_inserter(samples_));
-    if (samples_.empty() && left_out_.empty() && !stream_.has_seen_a_run()) {
+    if (samples_.empty() && notes_.size() == earlier_notes_ && !stream_.has_seen_a_run()) {
       throw Error(
           "{}{}: found no table of OSU, IMB, NetPIPE or STREAM, nor a header that names sizes and times, such as "
           "'bytes,microseconds'",
@@ -60,35 +83,50 @@ class Reader {
     return true;
   }
 
-  bool read_title(const std::string& line) {
-    static const std::regex title(R"(^#+\s*(?:OSU MPI\S* (.*) Test|Benchmarking (\S+)))");
-    static const std::regex ranks(R"(^#\s*(?:#processes = (\d+)|\[ pairs: (\d+)))");
-    static const std::regex buffers(R"(^#\s*Send Buffer on \w+ \((\w+)\) and Receive Buffer on \w+ \((\w+)\))");
-    std::smatch parts;
-    if (std::regex_search(line, parts, buffers)) {
-      setup_.buffers = parts.str(1) + parts.str(2);
-    } else if (std::regex_search(line, parts, title)) {
-      columns_.reset();
-      setup_ = {};
-      title_ = parts[parts[1].matched ? 1 : 2];
-      set_benchmark(setup_, title_);
-      // Only the tests of pairs go on to say where the buffers lay.
-      if (line.find("OSU MPI-") != std::string::npos) setup_.buffers = "?";
-    } else if (std::regex_search(line, parts, ranks)) {
-      set_label(setup_, "np", parts[parts[1].matched ? 1 : 2]);
-      if (parts[2].matched) *setup_.ranks *= 2;
+  void note(int line, const std::string& text) { notes_.push_back(fmt::format("{}:{}: {}", path_, line, text)); }
+  std::string table_name() const { return table_.title.empty() ? "a table" : "the table of " + table_.title; }
+
+  bool read_heading(const std::string& line) {
+    const Heading::Line kind = heading_.read(line);
+    if (kind == Heading::Line::title) {
+      end_table();
+      table_ = {.title = heading_.title, .line = line_};
     }
-    return !parts.empty();
+    return kind != Heading::Line::other;
   }
 
   void begin_table(Columns columns) {
-    // A title serves one table.
-    if (columns_) {
-      setup_ = {};
-      title_.clear();
+    if (table_.columns) end_table();
+    heading_.begin_table();
+    table_ = {.title = heading_.title, .line = table_.line > 0 ? table_.line : line_, .columns = std::move(columns)};
+    if (const std::string why = obstacle(); !why.empty())
+      table_.failure = fmt::format("{}: left out {}, {}", table_.line, table_name(), why);
+  }
+
+  std::string obstacle() const {
+    if (!heading_.title.empty() && !heading_.setup.pattern) return "whose loop is not known here";
+    if (table_.columns->others.contains("derived type")) return "whose datatype is a derived one";
+    // As in osu_bw_fan_in and osu_bw_fan_out, which have the title of osu_bw.
+    if (heading_.setup.is_windowed() && !table_.columns->is_rate)
+      return "whose column is not the rate that its title says";
+    return heading_.obstacle;
+  }
+
+  void end_table() {
+    Table table = std::exchange(table_, {});
+    if (const std::optional<std::string> value = table.marks.ambiguous_value(); value && table.failure.empty()) {
+      table.failure = fmt::format(
+          "{}: left out a table in which '{}' may have decimals or thousands; save it without "
+          "marks between thousands",
+          table.line, *value);
     }
-    columns_ = std::move(columns);
-    decimals_ = 0;
+    if (table.failure.empty() && !table.has_rows && !table.title.empty())
+      table.failure = fmt::format("{}: left out {}, which has no table that is known here", table.line, table.title);
+    if (!table.failure.empty()) return notes_.push_back(path_ + ':' + table.failure);
+    if (table.is_taken_for_pingpong)
+      note(table.line,
+           "a CSV that names no benchmark counts as a ping-pong; to confirm that, add benchmark=pingpong to --as");
+    std::ranges::move(table.samples, std::back_inserter(samples_));
   }
 
   // NetPIPE's files have no header, but their rate follows from the size and the time.
@@ -114,12 +152,15 @@ class Reader {
   }
 
   bool read_row(const std::string& line, bool is_open) {
-    if (!columns_ || line.starts_with('#')) return false;
-    const Columns& columns = *columns_;
+    if (!table_.columns || line.starts_with('#')) return false;
+    const Columns& columns = *table_.columns;
     const std::vector<std::string> cells = columns.cells_of(line);
     const auto is_number = [&](const std::string& cell) { return columns.number_in(cell).has_value(); };
     const bool is_spaced = columns.separator == ' ';
     if (cells.empty() || (is_spaced ? !is_number(cells[0]) : std::ranges::none_of(cells, is_number))) return false;
+    // NetPIPE's rows may follow another table's, and have no header.
+    if (!table_.failure.empty()) return cells.size() == columns.count;
+    table_.has_rows = true;
     if (line.find("out-of-mem") != std::string::npos || line.find("time-out") != std::string::npos) {
       return leave_out("that ran out of memory or time");
     }
@@ -140,8 +181,8 @@ class Reader {
   }
 
   bool read_cells(const std::vector<std::string>& cells, bool is_open) {
-    const Columns& columns = *columns_;
-    Sample sample{.setup = setup_, .line = line_};
+    const Columns& columns = *table_.columns;
+    Sample sample{.setup = heading_.setup, .line = line_, .waiting_ranks = heading_.waiting_ranks};
     if (!read_setup(cells, sample)) return true;
     std::size_t at = columns.value;
     for (const std::size_t other : columns.other_values) at = cells[at].empty() ? other : at;
@@ -150,27 +191,35 @@ class Reader {
     if (!value || *value < 0) throw Error("expected a {}, not '{}'", columns.is_rate ? "rate" : "time", cells[at]);
     // Benchmarks print a fixed number of decimals, so an open line with fewer has lost digits.
     const std::size_t decimals = cells[at].size() - std::min(cells[at].find('.'), cells[at].size());
-    if (is_open && columns.separator == ' ' && decimals < decimals_) return leave_out("where the run was cut short");
-    decimals_ = decimals;
+    if (is_open && columns.separator == ' ' && decimals < table_.decimals)
+      return leave_out("where the run was cut short");
+    table_.decimals = decimals;
+    if (columns.separator != ',' && columns.separator != ' ') table_.marks.see(cells[at]);
 
     if (columns.size && !cells[*columns.size].empty()) sample.bytes = size_in(cells[*columns.size]);
-    const Pattern pattern = labels_.setup.pattern.value_or(*sample.setup.pattern);
-    const bool is_stream = pattern == Pattern::stream || pattern == Pattern::two_way_stream;
-    if (columns.is_rate && !is_stream) throw Error("a table of rates needs a label such as benchmark=stream");
-    const int streams =
-        labels_.setup.ranks.value_or(sample.setup.ranks.value_or(2)) / (pattern == Pattern::stream ? 2 : 1);
-    sample.seconds = columns.is_rate ? static_cast<double>(sample.bytes * streams) / (*value * 1e6)
+    if (columns.is_rate && !sample.setup.is_windowed())
+      throw Error("a table of rates needs a label such as benchmark=stream");
+    if (columns.is_rate && sample.bytes == 0 && !columns.counts_messages) return true;
+    const double per_second = columns.counts_messages ? *value : *value * 1e6 / static_cast<double>(sample.bytes);
+    sample.seconds = columns.is_rate ? streams_of(sample.setup) / per_second
                                      : *value * columns.seconds_per_unit.value_or(labels_.seconds_per_unit);
     if (!is_possible(sample.seconds)) return leave_out("with an impossible time");
-    samples_.push_back(std::move(sample));
+    table_.samples.push_back(std::move(sample));
     return true;
+  }
+
+  // That run at once, and whose rates are added up.
+  int streams_of(const Setup& setup) const {
+    const bool may_be_many = setup.loop.suite == Loop::Suite::ours && setup.pattern == Pattern::stream;
+    const int ranks = setup.ranks.value_or(may_be_many ? labels_.setup.ranks.value_or(2) : 2);
+    return setup.pattern == Pattern::two_way_stream || setup.benchmark() == "put_bibw" ? ranks : ranks / 2;
   }
 
   static bool is_possible(double seconds) { return seconds >= 1e-12 && seconds <= 1e6; }
 
   Bytes size_in(const std::string& cell) const {
     const double size =
-        columns_->number_in(cell).value_or(static_cast<double>(platform::parse_bytes(cell).value_or(-1)));
+        table_.columns->number_in(cell).value_or(static_cast<double>(platform::parse_bytes(cell).value_or(-1)));
     // 1.000 may be one or a thousand.
     const bool is_grouped = cell.size() > 4 && (cell[cell.size() - 4] == '.' || cell[cell.size() - 4] == ',');
     if (size < 0 || size > largest_size || size != std::floor(size) || is_grouped)
@@ -180,12 +229,17 @@ class Reader {
 
   // Returns false if the row is left out.
   bool read_setup(const std::vector<std::string>& cells, Sample& sample) {
-    std::string name = title_;
-    for (const auto& [meaning, at] : columns_->others) {
+    const Columns& columns = *table_.columns;
+    std::string name;
+    for (const auto& [meaning, at] : columns.others) {
       const std::string& cell = cells[at];
       if (cell.empty() || meaning == "remark") continue;
       if (meaning == "part") {
         if (cell != "1") return !leave_out("of IMB's other parts");
+      } else if (meaning == "validation") {
+        if (cell == "Fail") return !leave_out("that failed validation");
+      } else if (meaning == "turns") {
+        sample.turns = static_cast<int>(std::clamp(columns.number_in(cell).value_or(0), 0.0, 1e6));
       } else if (meaning == "benchmark") {
         set_benchmark(sample.setup, name = cell);
       } else if (meaning.ends_with(" core")) {
@@ -202,26 +256,25 @@ class Reader {
         throw Error("say where the buffers lay, as in --as buffers=DD or buffers=HD before the file");
     }
     if (sample.setup.pattern) return true;
-    if (!name.empty() && !labels_.setup.pattern)
-      return !leave_out(fmt::format("of {}, whose loop is not known here", name));
-    if (!labels_.setup.pattern &&
-        (!columns_->size || columns_->others.contains("algorithm") || sample.setup.ranks > 2)) {
-      throw Error("the table does not say what was timed; give a label such as benchmark=bcast");
-    }
+    if (!name.empty()) return !leave_out(fmt::format("of {}, whose loop is not known here", name));
+    if (labels_.setup.pattern) return set_benchmark(sample.setup, labels_.setup.benchmark());
+    // The plainest CSV is a ping-pong's by this format's definition. Another program's table may be anything.
+    if (columns.separator == ' ' || !columns.size || columns.is_of_many_ranks || columns.others.contains("algorithm") ||
+        sample.setup.ranks > 2)
+      throw Error("it does not say what was timed; give a label such as benchmark=pingpong or benchmark=bcast");
     sample.setup.pattern = Pattern::pingpong;
-    return true;
+    return table_.is_taken_for_pingpong = true;
   }
 
   const std::string& path_;
   const Labels& labels_;
   std::vector<std::string>& notes_;
+  std::size_t earlier_notes_;
   StreamOutput stream_;
   int line_ = 0;
   int first_bare_row_ = 0;
-  std::string title_;
-  Setup setup_;
-  std::optional<Columns> columns_;
-  std::size_t decimals_ = 0;
+  Heading heading_;
+  Table table_;
   std::vector<Sample> samples_;
   std::map<std::string, LeftOut> left_out_;
 };

@@ -11,10 +11,12 @@ struct Sample {
   Bytes bytes = 0;
   double seconds = 0;
   int line = 0;
+  int waiting_ranks = 0;  // of the job, which took no part
+  int turns = 0;          // if the file says
 };
 
-// Finds the tables of OSU, IMB, NetPIPE, STREAM and CSV in a text, among whatever else a job printed. What is left out
-// is added to the notes. Throws Error, with the file and the line, for what is ambiguous.
+// Finds the tables of OSU, IMB, NetPIPE, STREAM and CSV in a text, among whatever else a job printed. What is left out,
+// as a table that is ambiguous is, is added to the notes with its line. Throws Error if there is no table at all.
 std::vector<Sample> read_tables(const std::string& text, const std::string& path, const Labels& labels,
                                 std::vector<std::string>& notes);
 

@@ -6,8 +6,10 @@
 
 #include "base/installation.hpp"
 #include "base/memory_file.hpp"
+#include "base/statistics.hpp"
 #include "calibrate/this_computer.hpp"
 #include "cli/commands/measured_options.hpp"
+#include "cli/outputs.hpp"
 #include "platform/catalog.hpp"
 #include "platform/json_text.hpp"
 #include "report/progress.hpp"
@@ -39,6 +41,29 @@ std::string with_short_pieces(const std::string& json) {
   return std::regex_replace(tight, std::regex(R"(,\s+("rate"|"time"):)"), ", $1:");
 }
 
+// A ping-pong is solved for, so a platform that misses one is of no use. The other loops rest on the models.
+void require_agreement(const calibrate::Validation& residuals) {
+  constexpr double most_for_a_pingpong = 0.1, worth_a_warning = 0.25;
+  std::map<calibrate::Setup, std::vector<double>> errors;
+  for (const calibrate::Validation::Point& point : residuals.points)
+    errors[point.setup].push_back(std::abs(point.error()));
+  for (const auto& [setup, sizes] : errors) {
+    if (setup.pattern != calibrate::Pattern::pingpong || !setup.buffers.empty()) continue;
+    if (median(sizes) > most_for_a_pingpong) {
+      throw Error(
+          "the fit misses its own {} by {} (median), so no file is written; what --set or the base gives may "
+          "leave no room for it, or the files contradict each other",
+          setup.text(), percent(median(sizes)));
+    }
+    if (std::ranges::max(sizes) > worth_a_warning)
+      warn(fmt::format("the fit misses a point of {} by {}", setup.text(), percent(std::ranges::max(sizes))));
+  }
+  for (const calibrate::Validation::Score& score : residuals.scores) {
+    if (score.median > worth_a_warning && score.name != "all")
+      warn(fmt::format("the fit misses {} by {} (median)", score.name, percent(score.median)));
+  }
+}
+
 class Calibrate : public Command {
  public:
   void declare(Options& options) override {
@@ -61,7 +86,7 @@ class Calibrate : public Command {
   }
 
   int run() override {
-    require_writable(file_, measured_.paths());
+    require_writable({file_}, job_.machine.platform.empty() ? measured_.paths() : inputs_of(job_, measured_.paths()));
     std::optional<MemoryFile> local_output;
     if (local_) {
       const calibrate::LocalRun run = calibrate::run_benchmark_here(mpicc_, mpirun_);
@@ -84,6 +109,7 @@ class Calibrate : public Command {
                             [](const calibrate::Series& each) { return *each.setup.pattern; })) {
       const calibrate::Validation residuals =
           calibrate::validate(job_, series, report::Progress("checking").reporter());
+      require_agreement(residuals);
       report += "\nResiduals, on the points that were given:\n" + scores_table(residuals).text();
       worst = '\n' + worst_table(residuals, 5).text();
     }

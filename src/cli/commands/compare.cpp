@@ -1,6 +1,10 @@
+#include <fmt/format.h>
+
 #include "base/plugins.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/grid_options.hpp"
+#include "cli/outputs.hpp"
+#include "launch/input_files.hpp"
 #include "platform/quantity.hpp"
 #include "report/progress.hpp"
 #include "report/table.hpp"
@@ -59,17 +63,18 @@ class Compare : public Command {
   }
 
   int run() override {
-    if (csv_file_ == json_file_ && !csv_file_.empty()) throw Error("--csv and --json both name {}", csv_file_);
-    Words inputs = selectors_;
-    inputs.insert(inputs.end(), {baseline_file_, job_.machine.platform, job_.machine.hostfile});
-    if (!program_.empty()) inputs.push_back(program_.front());
-    for (const std::string& file : {csv_file_, json_file_}) {
-      if (!file.empty()) require_writable(file, inputs);
-    }
+    Words inputs = inputs_of(job_, launch::command_files(program_));
+    inputs.insert(inputs.end(), selectors_.begin(), selectors_.end());
+    inputs.push_back(baseline_file_);
+    require_writable({csv_file_, json_file_}, inputs);
     const std::optional<Comparison> baseline =
         baseline_file_.empty() ? std::nullopt : std::optional(study::read_baseline(baseline_file_));
 
     const Comparison comparison = compare();
+    if (!comparison.wrong_results.empty()) {
+      if (csv_file_ != "-" && json_file_ != "-") fmt::print("{}", text_of(comparison, program_.empty()));
+      throw Error("{}", fmt::join(comparison.wrong_results, "\nmpiemu: "));
+    }
     if (!csv_file_.empty()) write_output(csv_file_, csv_of(comparison));
     if (!json_file_.empty()) write_output(json_file_, study::comparison_json(comparison));
     if (csv_file_ != "-" && json_file_ != "-") fmt::print("{}", text_of(comparison, program_.empty()));
@@ -89,6 +94,8 @@ class Compare : public Command {
     const bool has_grid = !grid_.functions.empty() || !grid_.sizes.empty();
     if (has_grid && !program_.empty()) throw Error("give either a program or --collective and --sizes, not both");
     const std::vector<study::Candidate> candidates = list_candidates();
+    for (const std::string& note : study::notes_on_candidates(job_, candidates, std::ranges::max(grid_.ranks)))
+      warn(note);
     report::Progress progress("comparing");
     const auto show = progress.reporter();
     if (!program_.empty()) return study::compare_on_program(job_, candidates, grid_.ranks, program_, show);

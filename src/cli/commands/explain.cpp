@@ -4,10 +4,12 @@
 
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
+#include "cli/outputs.hpp"
 #include "platform/quantity.hpp"
 #include "report/json.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
+#include "sim/simulate.hpp"
 
 namespace mpiemu::cli {
 namespace {
@@ -120,7 +122,9 @@ class Explain : public Command {
     constexpr Bytes largest = Bytes{1} << 36;
     if (message_.bytes > largest) throw Error("--bytes: the limit is {}", platform::format_bytes(largest));
     if (job_.machine.ranks == 0) job_.machine.ranks = std::max(message_.from, message_.to) + 1;
+    require_writable({json_file_}, inputs_of(job_));
     const Explanation explanation = study::explain(job_, message_);
+    for (const std::string& note : sim::notes_on_settings(job_)) warn(note);
     if (!json_file_.empty()) write_output(json_file_, json_of(explanation));
     if (json_file_ != "-") fmt::print("{}", text_of(explanation, message_));
     return 0;

@@ -5,6 +5,8 @@
 
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
+#include "cli/outputs.hpp"
+#include "launch/input_files.hpp"
 #include "platform/catalog.hpp"
 #include "platform/quantity.hpp"
 
@@ -36,7 +38,7 @@ class Fit : public Command {
   int run() override {
     if (program_.empty()) throw Error("name the program to run, as in --time 4.9s -np 1 ./app");
     if (!job_.measure_compute || !job_.compute_file.empty()) throw Error("a fit has to measure compute itself");
-    if (!file_.empty()) require_writable(file_, {program_.front()});
+    require_writable({file_}, inputs_of(job_, launch::command_files(program_)));
     const study::CoreFit fit = study::fit_cores(job_, program_, timing_);
 
     const std::string setting = fmt::format("node.core_rate={:.4g}", fit.core_rate);

@@ -1,6 +1,6 @@
 #include "base/plugins.hpp"
 #include "cli/command.hpp"
-#include "cli/job_options.hpp"
+#include "cli/outputs.hpp"
 #include "compute/model.hpp"
 #include "platform/catalog.hpp"
 #include "platform/hwloc/import.hpp"
@@ -60,6 +60,8 @@ class Platforms : public Command {
   }
 
   int run() override {
+    require_writable({json_file_},
+                     name_.empty() ? Words{hwloc_file_} : inputs_of({.machine = {name_, overrides_}}, {hwloc_file_}));
     if (!hwloc_file_.empty()) {
       import_node();
     } else if (name_.empty()) {
@@ -73,7 +75,6 @@ class Platforms : public Command {
 
  private:
   void import_node() const {
-    if (!json_file_.empty()) require_writable(json_file_, {hwloc_file_});
     const platform::ImportedPlatform imported =
         platform::import_hwloc(hwloc_file_, name_.empty() ? platform::MachineRequest().platform : name_, overrides_);
     put_out(imported.platform);

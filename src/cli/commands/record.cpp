@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
-#include "base/files.hpp"
+#include "base/draft.hpp"
 #include "base/installation.hpp"
 #include "base/process.hpp"
 #include "cli/command.hpp"
-#include "cli/job_options.hpp"
+#include "cli/outputs.hpp"
 #include "launch/executable.hpp"
 #include "launch/real_mpi.hpp"
 
@@ -15,19 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A folder beside the trace, which every node of a cluster can therefore see.
-class Workshop {
- public:
-  explicit Workshop(const std::string& trace) : path(fs::absolute(draft_of(trace))) { fs::create_directory(path); }
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
-  ~Workshop() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
-
-  fs::path path;
-};
+// Where the recorder is built: a place that every node of a cluster can see, and that the loader can name.
+std::string recorder_place(const std::string& trace) {
+  const std::string beside = fs::absolute(trace + ".recorder");
+  if (beside.find_first_of(loader_separators) == std::string::npos) return beside;
+  const char* const home = std::getenv("HOME");
+  return (home != nullptr ? fs::path(home) : fs::temp_directory_path()) / ".mpiemu-recorder";
+}
 
 class Record : public Command {
  public:
@@ -47,7 +41,7 @@ class Record : public Command {
     if (command_.empty()) throw Error("give the command to trace, as in 'mpiemu record -- mpirun -np 4 ./app'");
     folder_.erase(folder_.find_last_not_of('/') + 1);
     if (fs::exists(folder_)) throw Error("{} exists already, and a trace needs a new folder", folder_);
-    require_writable(folder_);
+    require_writable({folder_}, {});
     const fs::path launcher = launch::find_executable(command_.front());
     if (fs::equivalent(fs::canonical(launcher).parent_path(), installed_path("bin"))) {
       command_.insert(command_.begin() + (launcher.filename() == "mpiemu" && command_.size() > 1 ? 2 : 1),
@@ -55,18 +49,20 @@ class Record : public Command {
       return status_of(run_process({launcher, command_, process_environment()}));
     }
 
-    const Workshop workshop(folder_);
+    Draft draft(folder_), workshop(recorder_place(folder_));
+    const fs::path trace = draft.enclose();
+    const fs::path recorder = fs::path(workshop.enclose()).replace_filename("mpiemu-recorder.so");
     Process process{launcher, command_, process_environment()};
-    build_recorder(launcher, workshop.path / "mpiemu-recorder.so");
-    preload(process.environment, workshop.path, "mpiemu-recorder.so");
-    process.environment["MPIEMU_TRACE"] = workshop.path / "trace";
+    build_recorder(launcher, recorder);
+    preload(process.environment, workshop.path(), recorder.filename());
+    process.environment["MPIEMU_TRACE"] = trace;
     const int status = status_of(run_process(process));
-    if (!fs::exists(workshop.path / "trace/traces.def")) {
+    if (!fs::exists(trace / "traces.def")) {
       throw Error(
           "no trace was written: the command ended with status {} before its ranks had called MPI_Finalize from C",
           status);
     }
-    fs::rename(workshop.path / "trace", folder_);
+    draft.publish();
     fmt::print(stderr, "mpiemu: wrote the trace {}\n", folder_);
     return status;
   }

@@ -7,6 +7,8 @@
 #include "cli/job_options.hpp"
 #include "cli/run_request.hpp"
 #include "cli/smpi_config.hpp"
+#include "launch/input_files.hpp"
+#include "launch/staged_outputs.hpp"
 
 namespace mpiemu::cli {
 namespace {
@@ -33,12 +35,14 @@ class Replay : public Command {
   }
 
   int run() override {
-    check_outputs(request_);
+    check_outputs(request_, launch::trace_files(request_.program.front()));
     const std::unique_ptr<trace::Trace> trace = trace::open_trace(request_.program.front(), flops_);
     if (!trace->has_durations) request_.job.machine.host_flops = flops_;
     request_.job.shows_progress = !request_.quiet && isatty(STDERR_FILENO) != 0;
     catch_interruption();
+    const launch::StagedOutputs outputs(request_.job);
     const observe::Result result = study::replay(request_.job, *trace).result;
+    outputs.publish(result);
     if (!result.completed) fmt::print(stderr, "mpiemu: {}\n", result.failure);
     return report_on(result, request_);
   }

@@ -2,7 +2,9 @@
 
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
+#include "cli/outputs.hpp"
 #include "report/json.hpp"
+#include "sim/simulate.hpp"
 #include "study/collective_case.hpp"
 
 namespace mpiemu::cli {
@@ -47,8 +49,9 @@ class Select : public Command {
     }
     call_.count = std::max<Count>(count_, 0);
 
+    require_writable({json_file_}, inputs_of(job_));
     const study::CaseChoice choice = study::choose_algorithm(job_, call_);
-    for (const std::string& note : choice.notes) warn(note);
+    for (const std::string& note : sim::notes_on_settings(job_)) warn(note);
     if (!json_file_.empty()) write_output(json_file_, json_of(choice));
     if (json_file_ != "-") print(choice);
     return 0;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "base/files.hpp"
@@ -8,7 +9,9 @@
 #include "base/parallel.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
+#include "cli/outputs.hpp"
 #include "cli/parser.hpp"
+#include "launch/input_files.hpp"
 #include "launch/real_mpi.hpp"
 #include "platform/catalog.hpp"
 #include "report/progress.hpp"
@@ -17,6 +20,13 @@
 
 namespace mpiemu::cli {
 namespace {
+
+constexpr const char* submitted_settings = "MPIEMU_SWEEP_SETTINGS";
+
+struct Shard {
+  std::size_t index = 0;
+  std::size_t count = 1;
+};
 
 class Sweep : public Command {
  public:
@@ -44,7 +54,8 @@ class Sweep : public Command {
     options.value("--slurm", "N", slurm_shards_, "Run N shards as a Slurm job array, wait for them and merge");
     options.program(program_);
     options.footer(
-        "PROGRAM may be an OTF2 trace, or a study file. After an interruption, the same command goes on.\n\n"
+        "PROGRAM may be an OTF2 trace, or a study file. In its words, {KEY} stands for a varied value.\n"
+        "After an interruption, the same command goes on.\n\n"
         "  mpiemu sweep -np 256 --vary network.bandwidth=100Gbps,400Gbps --vary ppn=16,32 --report out.html ./app");
   }
 
@@ -57,23 +68,26 @@ class Sweep : public Command {
     if (program_.empty()) program_ = study_.program;
     if (program_.empty()) throw Error("name the program to run, as in --vary np=4,16 ./app");
     if (plan_.axes().empty()) throw Error("say what to vary, as in --vary network.latency=1us,2us");
-    if (csv_file_ == json_file_ && !csv_file_.empty()) throw Error("--csv and --json both name {}", csv_file_);
-    for (const std::string& file : {csv_file_, json_file_, page_file_}) {
-      if (!file.empty()) require_writable(file, {program_.front(), job_.machine.platform, study_path_});
-    }
     check_keys();
+    check_outputs();
+    if (const char* const settings = std::getenv(submitted_settings); settings != nullptr && shard_)
+      study::replace_inherited_settings(nlohmann::json::parse(settings).get<Environment>());
 
-    study::SweepRunner runner(plan_, job_, program_, folder_);
-    if (slurm_shards_ && !shard_) submit(runner.folder());
-    runner.run(shard_.value_or(study::SweepRunner::Shard{}), width_, report::Progress("sweeping").reporter());
+    study::SweepRunner runner(plan_, {job_, program_}, folder_);
+    const std::vector<std::size_t> points = points_to_run(runner);
+    if (!slurm_shards_ || shard_) {
+      runner.run(points, width_, report::Progress("sweeping").reporter());
+    } else if (!points.empty()) {
+      submit(runner.folder().path());
+    }
     if (shard_) return 0;
-    study::SweepOutputs outputs{plan_, study_.description.empty()
-                                           ? std::filesystem::path(program_.front()).filename().string()
-                                           : study_.description};
-    for (std::optional<observe::Result>& result : runner.results()) outputs.results.push_back(std::move(*result));
+    const study::SweepOutputs outputs{
+        plan_,
+        study_.description.empty() ? std::filesystem::path(program_.front()).filename().string() : study_.description,
+        all_results(runner)};
     write(outputs);
     const auto failed = std::ranges::count(outputs.results, false, &observe::Result::completed);
-    if (folder_.empty() && (failed == 0 || failed == std::ssize(outputs.results))) runner.remove_folder();
+    if (folder_.empty() && (failed == 0 || failed == std::ssize(outputs.results))) runner.folder().remove();
     if (failed > 0) throw Error("{} of {} points failed", failed, plan_.size());
     return 0;
   }
@@ -118,16 +132,71 @@ class Sweep : public Command {
     }
   }
 
+  // A key or a word of the program may name other files at each point.
+  void check_outputs() const {
+    std::set<std::string> inputs = {study_path_};
+    const Words outputs = {csv_file_, json_file_, page_file_};
+    const bool replaces_a_file =
+        std::ranges::any_of(outputs, [](const std::string& file) { return std::filesystem::exists(file); });
+    for (std::size_t point = 0; point < plan_.size() && replaces_a_file; ++point) {
+      const Words program = plan_.program_at(program_, point);
+      for (const Words& files :
+           {plan_.values(point), launch::command_files(program), launch::trace_files(program.front())})
+        inputs.insert(files.begin(), files.end());
+    }
+    require_writable(outputs, inputs_of(job_, {inputs.begin(), inputs.end()}));
+  }
+
+  std::vector<std::size_t> points_to_run(const study::SweepRunner& runner) const {
+    const std::vector<study::SweepRunner::Stored> stored = runner.stored();
+    const Shard shard = shard_.value_or(Shard{});
+    std::vector<std::size_t> points;
+    std::set<std::string> changes;
+    for (std::size_t point = shard.index; point < stored.size(); point += shard.count) {
+      if (stored[point].is_done()) continue;
+      points.push_back(point);
+      if (!stored[point].change.empty()) changes.insert(stored[point].change);
+    }
+    for (const std::string& change : changes) warn("stored points run again, since " + change + " has changed");
+    return points;
+  }
+
+  std::vector<observe::Result> all_results(study::SweepRunner& runner) const {
+    std::vector<observe::Result> results;
+    std::string change;
+    for (study::SweepRunner::Stored& each : runner.stored()) {
+      if (each.result) results.push_back(std::move(*each.result));
+      if (!each.result && !each.change.empty()) change = each.change;
+    }
+    if (results.size() == plan_.size()) return results;
+    const std::string lack = fmt::format("{} of {} points have no result", plan_.size() - results.size(), plan_.size());
+    if (!slurm_shards_)
+      throw Error("{}, since {} changed while the sweep ran; run it again", lack,
+                  change.empty() ? "its folder" : change);
+    throw Error("after the job array {}{}; see the logs in {}, and run this again to submit the rest", lack,
+                change.empty() ? "" : ", and for some " + change + " is not as it is here", runner.folder().path());
+  }
+
+  // The shards get this computer's settings, whatever the job's environment has.
   void submit(const std::string& folder) const {
-    Words words = {std::to_string(*slurm_shards_), folder, installed_path("bin/mpiemu")};
+    Words words = {std::to_string(*slurm_shards_), folder, installed_path("bin/mpiemu"),
+                   nlohmann::json(study::inherited_settings()).dump()};
     words.insert(words.end(), arguments.begin(), arguments.end());
     write_file(folder + "/shard.sh",
-               "#!/bin/sh\nshards=$1 mpiemu=$3\nshift 3\nexec \"$mpiemu\" sweep --shard "
-               "\"$SLURM_ARRAY_TASK_ID/$shards\" \"$@\"\n");
+               fmt::format("#!/bin/sh\nshards=$1 mpiemu=$3\nexport {}=\"$4\"\nshift 4\n"
+                           "exec \"$mpiemu\" sweep --shard \"$SLURM_ARRAY_TASK_ID/$shards\" \"$@\"\n",
+                           submitted_settings));
     fmt::print(stderr, "mpiemu: waiting for a Slurm job array of {} shards, whose logs are in {}\n", *slurm_shards_,
                folder);
-    launch::output_of(
-        R"(sbatch --wait --job-name=mpiemu-sweep --array="1-$1" --output="$2/shard-%a.log" "$2/shard.sh" "$@")", words);
+    try {
+      launch::output_of(
+          R"(sbatch --wait --job-name=mpiemu-sweep --array="1-$1" --output="$2/shard-%a.log" "$2/shard.sh" "$@")",
+          words);
+    } catch (const Error&) {
+      throw Error(
+          "the job array was refused, or a shard failed; see the logs in {}, and run this again to submit the rest",
+          folder);
+    }
   }
 
   void write(const study::SweepOutputs& outputs) const {
@@ -135,6 +204,8 @@ class Sweep : public Command {
     if (!json_file_.empty()) write_output(json_file_, outputs.json());
     if (!page_file_.empty()) write_output(page_file_, outputs.html());
     if (csv_file_ != "-" && json_file_ != "-") fmt::print("{}", outputs.text());
+    std::fflush(stdout);
+    for (const std::string& note : outputs.notes()) warn(note);
   }
 
   sim::Job job_{.machine = {.ranks = 0}};
@@ -147,7 +218,7 @@ class Sweep : public Command {
   std::string page_file_;
   std::string folder_;
   int width_ = available_cores();
-  std::optional<study::SweepRunner::Shard> shard_;
+  std::optional<Shard> shard_;
   std::optional<int> slurm_shards_;
 };
 

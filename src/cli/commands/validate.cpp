@@ -1,11 +1,16 @@
+#include <fmt/format.h>
+
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands/measured_options.hpp"
+#include "cli/outputs.hpp"
+#include "launch/input_files.hpp"
 #include "report/json.hpp"
 #include "report/page.hpp"
 #include "report/progress.hpp"
 #include "report/trace_agreement.hpp"
+#include "sim/simulate.hpp"
 #include "study/replay.hpp"
 
 namespace mpiemu::cli {
@@ -120,13 +125,11 @@ class Validate : public Command {
   }
 
   int run() override {
-    Words inputs = measured_.paths();
-    inputs.push_back(job_.machine.platform);
-    for (const std::string& file : {json_file_, page_file_}) {
-      if (!file.empty()) require_writable(file, inputs);
-    }
-    if (inputs.size() == 2 && (inputs[0].ends_with(".otf2") || std::filesystem::is_directory(inputs[0])))
-      return validate_trace(inputs[0]);
+    const Words given = measured_.paths();
+    const bool is_trace = given.size() == 1 && (given[0].ends_with(".otf2") || std::filesystem::is_directory(given[0]));
+    require_writable({json_file_, page_file_}, inputs_of(job_, is_trace ? launch::trace_files(given[0]) : given));
+    for (const std::string& note : sim::notes_on_settings(job_)) warn(note);
+    if (is_trace) return validate_trace(given[0]);
     const platform::MachineRequest& machine = job_.machine;
     if (machine.nodes || machine.ranks_per_node || machine.map_by != platform::MapBy::core ||
         !machine.hostfile.empty()) {
@@ -135,6 +138,11 @@ class Validate : public Command {
     if (machine.cpus_per_rank)
       throw Error("--cpus-per-rank applies to a trace; a benchmark's ranks have one core each");
     const std::vector<calibrate::Series> series = measured_.read(job_);
+    std::set<std::string> read_off;
+    for (const calibrate::Series& each : series) {
+      if (!is_simulated(*each.setup.pattern)) read_off.insert(each.setup.benchmark());
+    }
+    if (!read_off.empty()) warn(fmt::format("left out what only calibrate reads: {}", fmt::join(read_off, ", ")));
     const Validation validation = calibrate::validate(job_, series, report::Progress("validating").reporter());
     if (!json_file_.empty()) write_output(json_file_, json_of(validation, job_.machine.platform));
     if (!page_file_.empty()) write_output(page_file_, html_of(validation, job_.machine.platform));

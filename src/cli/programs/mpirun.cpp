@@ -1,7 +1,9 @@
 // mpirun and mpiexec: "mpiemu run", with the spellings of Open MPI and MPICH.
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 
 #include "base/memory_file.hpp"
+#include "base/numbers.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "cli/run_request.hpp"
@@ -12,6 +14,7 @@ namespace {
 class Mpirun : public Command {
  public:
   void declare(Options& options) override {
+    request_.job.machine.reads_hosts_as_open_mpi = true;
     add_run_options(options, request_);
     options.section("Open MPI's and MPICH's spellings");
     declare_placement(options);
@@ -27,11 +30,14 @@ class Mpirun : public Command {
     if (std::ranges::adjacent_find(program, starts_another) != program.end()) {
       throw Error("running several programs in one job, with ':' between them, is not supported");
     }
+    platform::MachineRequest& machine = request_.job.machine;
+    if (!machine.cpus_per_rank) machine.cpus_per_rank = bound_cores_;
     if (hosts_.empty()) return run_and_report(request_);
 
-    if (!request_.job.machine.hostfile.empty()) throw Error("give either a list of hosts or a host file, not both");
+    if (!machine.hostfile.empty()) throw Error("give either a list of hosts or a host file, not both");
     const MemoryFile hostfile(hosts_);
-    request_.job.machine.hostfile = hostfile.path();
+    machine.hostfile = hostfile.path();
+    machine.reads_hosts_as_open_mpi = false;
     return run_and_report(request_);
   }
 
@@ -43,11 +49,31 @@ class Mpirun : public Command {
     options.flag("--pernode", [&machine] { machine.ranks_per_node = 1; }, "The same as --ppn 1");
     options.flag("--bynode", [&machine] { machine.map_by = platform::MapBy::node; }, "The same as --map-by node");
     options.value("--cpus-per-proc", "N", machine.cpus_per_rank, "The same as --cpus-per-rank");
-    options.value("-f,--machinefile", "FILE", machine.hostfile, "The same as --hostfile");
-    const auto add_hosts = [this](const std::string& list) {
-      for (const std::string& host : split(list, ',')) hosts_ += host + '\n';
+    options.value("--machinefile,--default-hostfile", "FILE", machine.hostfile, "The same as --hostfile");
+    const auto set_file = [&machine](const std::string& file) {
+      machine.hostfile = file;
+      machine.reads_hosts_as_open_mpi = false;
     };
-    options.value("-H,--host,--hosts", "A,B:SLOTS,...", add_hosts, "The nodes to use");
+    options.value("-f", "FILE", set_file, "MPICH's host file, in which a bare name is one slot");
+    options.value(
+        "-H,--host,--hosts", "A,B:SLOTS,...", [this](const std::string& list) { hosts_ += list + '\n'; },
+        "The nodes to use");
+    options.value(
+        "--bind-to", "core|none", [this](const std::string& unit) { bind_to(unit); },
+        "Keep a rank's threads on its own core, or let them spread (default)");
+    options.flag("--bind-to-core", [this] { bind_to("core"); }, "");
+    options.flag("--bind-to-none", [this] { bind_to("none"); }, "");
+  }
+
+  // After a colon, MPICH takes a number of cores and Open MPI a qualifier.
+  void bind_to(const std::string& text) {
+    const Words parts = split(boost::to_lower_copy(text), ':');
+    bound_cores_.reset();
+    if (parts[0] == "core" || parts[0] == "hwthread") {
+      bound_cores_ = parse_number(parts.back()) ? static_cast<int>(parse_integer(parts.back(), 1)) : 1;
+    } else if (parts[0] != "none") {
+      warn("--bind-to " + text + " has no counterpart here, and is ignored");
+    }
   }
 
   void declare_environment(Options& options) {
@@ -58,39 +84,33 @@ class Mpirun : public Command {
       };
     };
     options.pair("--genv,--env", set_with(""), "Set an environment variable");
-    options.pair("--gmca", set_with("OMPI_MCA_"), "The same as --mca");
+    options.pair("--gmca,--omca,--gomca", set_with("OMPI_MCA_"), "The same as --mca");
+    options.pair("--prtemca,--gprtemca", set_with("PRTE_MCA_"), "");
+    options.pair("--pmixmca,--gpmixmca", set_with("PMIX_MCA_"), "");
+    options.value(
+        "--am", "FILE",
+        [set_with](const std::string& file) { set_with("OMPI_MCA_")("mca_base_param_file_prefix", file); }, "");
     options.value("--wdir,--wd", "FOLDER", request_.launch.working_directory, "Start the program in this folder");
   }
 
-  // These steer a real launcher, or ask for what is so here anyway.
   static void declare_harmless(Options& options) {
-    const Words flags = {"--allow-run-as-root",
-                         "--bind-to-core",
-                         "--bind-to-none",
-                         "--bind-to-socket",
-                         "--byslot",
-                         "--display-map",
-                         "--envall",
-                         "--genvall",
-                         "--report-bindings",
-                         "--verbose",
-                         "--use-hwthread-cpus",
-                         "-v"};
-    const Words with_value = {"--bind-to", "--envlist", "--genvlist", "--iface", "--launcher", "--prefix"};
-    for (const std::string& name : flags) options.flag(name, [] {}, "");
-    for (const std::string& name : with_value) options.value(name, "", [](const std::string&) {}, "");
+    // These ask for what is so here anyway.
+    for (const char* name : {"--allow-run-as-root", "--byslot", "--envall", "--genvall"}) options.flag(name, [] {}, "");
 
     const auto ignored = [](const std::string& name) { warn(name + " has no counterpart here, and is ignored"); };
-    for (const char* name : {"--tag-output", "--prepend-rank", "-l", "--timestamp-output"}) {
+    for (const char* name : {"--tag-output", "--prepend-rank", "-l", "--timestamp-output", "--bind-to-socket",
+                             "--display-map", "--report-bindings", "--use-hwthread-cpus", "--verbose", "-v"}) {
       options.flag(name, [=] { ignored(name); }, "");
     }
-    for (const char* name : {"--rank-by", "--timeout"}) {
+    for (const char* name :
+         {"--rank-by", "--timeout", "--envlist", "--genvlist", "--iface", "--launcher", "--prefix"}) {
       options.value(name, "", [=](const std::string&) { ignored(name); }, "");
     }
-    options.footer("Options that only steer a real launcher, such as --bind-to and --allow-run-as-root, do nothing.");
+    options.footer("Options that only steer a real launcher, such as --prefix, get a warning and do nothing.");
   }
 
   RunRequest request_;
+  std::optional<int> bound_cores_;
   std::string hosts_;  // as the text of a host file
 };
 

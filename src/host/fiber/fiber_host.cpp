@@ -174,6 +174,8 @@ void FiberHost::flush_output() {
   install(own_variables_);
 }
 
+int FiberHost::output_error() const { return stream_error(); }
+
 void FiberHost::describe_crash(int signal, Address address, std::span<char> text) const {
   const bool is_fault = signal == SIGSEGV || signal == SIGBUS;
   const auto faulted = std::ranges::find_if(accesses_, [&](const Access& each) {

@@ -25,6 +25,7 @@ class FiberHost final : public Host {
   double combine(int rank, const port::Reduction& reduction, Space in_space, Address in, Space inout_space,
                  Address inout, Bytes bytes) override;
   void flush_output() override;
+  int output_error() const override;
 
   bool is_private(const void* address) const { return images_->contains(reinterpret_cast<Address>(address)); }
   // Ends the running rank as exit() would.

@@ -13,13 +13,18 @@ namespace {
 constexpr std::size_t longest_line = 16 << 20;
 
 std::array<std::FILE*, 4> shared{};  // input, output, error, null
+int write_error = 0;
 
 void write_out(int descriptor, std::string_view text) {
   while (!text.empty()) {
     const long written = syscall(SYS_write, descriptor, text.data(), text.size());
     pollfd writable{descriptor, POLLOUT};
     if (written < 0 && errno == EAGAIN) poll(&writable, 1, -1);
-    if (written < 0 && errno != EAGAIN && errno != EINTR) return;
+    if (written < 0 && errno != EAGAIN && errno != EINTR) {
+      // Output that was closed is not wanted.
+      if (errno != EBADF) write_error = errno;
+      return;
+    }
     text.remove_prefix(std::max(written, 0L));
   }
 }
@@ -63,6 +68,8 @@ void open_streams() {
 }
 
 std::FILE* null_stream() { return shared[3]; }
+
+int stream_error() { return write_error; }
 
 bool is_shared_stream(const std::FILE* stream) { return std::ranges::find(shared, stream) != shared.end(); }
 

@@ -12,6 +12,8 @@ std::vector<Range> open_cpp_streams();
 
 // It reads as empty and discards what is written.
 std::FILE* null_stream();
+// The errno with which output was last lost, or 0.
+int stream_error();
 bool is_shared_stream(const std::FILE* stream);
 
 // Takes what the running rank has printed out of the shared FILE.

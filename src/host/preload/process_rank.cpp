@@ -1,5 +1,6 @@
 #include "host/preload/process_rank.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -121,6 +122,8 @@ std::chrono::nanoseconds real_time(clockid_t clock) {
 void take_leave(int status, void* /*unused*/) {
   if (port == nullptr) return;
   std::fflush(nullptr);
+  if (status == 0 && std::ferror(stdout) != 0 && fcntl(STDOUT_FILENO, F_GETFD) >= 0)
+    std::exchange(port, nullptr)->fail(1, "some of its standard output could not be written; the disk may be full");
   std::exchange(port, nullptr)->end(status);
 }
 

@@ -1,5 +1,6 @@
 // Takes over the start of an MPI program, and runs the simulator in place of its main().
 
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <fmt/format.h>
@@ -32,15 +33,11 @@ void on_crash(int signal, siginfo_t* info, void* /*context*/) {
   _exit(128 + signal);
 }
 
-void on_interruption(int signal) {
-  FiberHost::instance()->flush_output();
-  std::raise(signal);
-}
-
-// A rank has gone on computing since Ctrl-C, and so is made to give way to the simulator.
+// A rank has gone on computing since an interruption, and so is made to give way to the simulator.
 void on_long_interruption(int /*signal*/) {
   if (running != nullptr && !running->port->inside_function()) running->port->sleep(std::chrono::microseconds{2});
-  on_interruption(SIGINT);
+  FiberHost::instance()->flush_output();
+  end_by(was_interrupted);
 }
 
 void catch_signals() {
@@ -51,15 +48,12 @@ void catch_signals() {
   action.sa_flags = static_cast<int>(SA_SIGINFO | SA_ONSTACK | SA_RESETHAND);
   action.sa_sigaction = on_crash;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP}) sigaction(signal, &action, nullptr);
-  action.sa_flags = static_cast<int>(SA_ONSTACK | SA_RESETHAND);
-  action.sa_handler = on_interruption;
-  for (const int signal : {SIGTERM, SIGHUP}) {
-    if (std::signal(signal, SIG_IGN) != SIG_IGN) sigaction(signal, &action, nullptr);
-  }
   catch_interruption(on_long_interruption);
 }
 
 [[noreturn]] void simulate(FiberHost::Main main, char** argv) {
+  // If the launcher is killed, a script that it started dies with it, and we must follow.
+  if (std::getenv(process::socket_variable) != nullptr) prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (const char* const name :
        {process::socket_variable, process::rank_variable, process::size_variable, isolation_variable})
     unsetenv(name);
@@ -73,7 +67,7 @@ void catch_signals() {
   const int status = reinterpret_cast<decltype(&mpiemu_simulate)>(dlsym(simulator, "mpiemu_simulate"))(&host);
   // The ranks have run their destructors, so the C library's exit must not run them again.
   std::fflush(nullptr);
-  if (was_interrupted != 0) std::raise(SIGINT);
+  if (was_interrupted != 0) end_by(was_interrupted);
   _exit(status);
 }
 

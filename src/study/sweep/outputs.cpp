@@ -97,6 +97,26 @@ Table sensitivities(const SweepOutputs& sweep) {
 
 }  // namespace
 
+std::vector<std::string> SweepOutputs::notes() const {
+  constexpr std::size_t most_shown = 10;
+  std::map<std::string, std::size_t> points_with;
+  for (const observe::Result& result : results) {
+    for (const std::string& note : result.notes) ++points_with[note];
+  }
+  std::vector<std::pair<std::string, std::size_t>> commonest(points_with.begin(), points_with.end());
+  std::ranges::stable_sort(commonest, std::greater{}, &std::pair<std::string, std::size_t>::second);
+  std::vector<std::string> notes;
+  for (const auto& [note, points] : commonest) {
+    if (notes.size() >= most_shown && points < results.size()) {
+      notes.push_back(fmt::format("--json has {} more notes", commonest.size() - notes.size()));
+      break;
+    }
+    notes.push_back(points == results.size() ? note
+                                             : fmt::format("in {} of {} points: {}", points, results.size(), note));
+  }
+  return notes;
+}
+
 std::string SweepOutputs::text() const { return table_of(*this).text(); }
 
 std::string SweepOutputs::csv() const {
@@ -128,6 +148,7 @@ std::string SweepOutputs::json() const {
 std::string SweepOutputs::html() const {
   report::Page page(title);
   page.table(sensitivities(*this));
+  for (const std::string& note : notes()) page.paragraph("Note: " + note);
   for (std::size_t along = 0; along < plan.axes().size(); ++along) {
     const Chart times = chart_along(*this, along, false);
     page.chart(times);

@@ -11,6 +11,8 @@ struct SweepOutputs {
   std::string title;
   std::vector<observe::Result> results;  // by point
 
+  // Each once, with how many points have it unless all do.
+  std::vector<std::string> notes() const;
   std::string text() const;
   std::string csv() const;
   std::string json() const;

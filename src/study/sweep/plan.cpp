@@ -1,6 +1,7 @@
 #include "study/sweep/plan.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -127,6 +128,14 @@ sim::Job SweepPlan::job_at(sim::Job job, std::size_t point) const {
         count_in("nodes times ppn", std::to_string(Count{*job.machine.nodes} * *job.machine.ranks_per_node));
   }
   return job;
+}
+
+std::vector<std::string> SweepPlan::program_at(std::vector<std::string> program, std::size_t point) const {
+  const std::vector<std::string> chosen = values(point);
+  for (std::string& word : program) {
+    for (std::size_t at = 0; at < axes_.size(); ++at) boost::replace_all(word, '{' + axes_[at].key + '}', chosen[at]);
+  }
+  return program;
 }
 
 StudyFile read_study(const std::string& path) {

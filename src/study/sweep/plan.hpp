@@ -16,6 +16,8 @@ class SweepPlan {
   void add_axis(Axis axis);
   void add_axis(const std::string& assignment);  // KEY=A,B,...
   sim::Job job_at(sim::Job job, std::size_t point) const;
+  // With the point's value for each varied key in braces.
+  std::vector<std::string> program_at(std::vector<std::string> program, std::size_t point) const;
 
   const std::vector<Axis>& axes() const { return axes_; }
   std::size_t size() const { return size_; }

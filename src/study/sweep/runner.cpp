@@ -2,10 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <unistd.h>
 
-#include <filesystem>
+#include <algorithm>
+#include <fstream>
+#include <sstream>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -17,168 +18,162 @@
 #include "launch/handover.hpp"
 #include "launch/program.hpp"
 #include "launch/repeat.hpp"
-#include "sim/computer.hpp"
+#include "sim/settings_report.hpp"
 #include "study/replay.hpp"
 
 namespace mpiemu::study {
 namespace {
 
-namespace fs = std::filesystem;
-
-std::string stamp_of(const std::string& path) {
-  std::error_code missing;
-  const auto time = fs::last_write_time(path, missing);
-  return missing ? "" : fmt::format("{} {}\n", path, time.time_since_epoch().count());
+// What the user typed. All else that decides a result is among its facts.
+std::string mark_of(const SweepPlan& plan, const SweepPoint& study) {
+  std::string text = fmt::format("mpiemu-sweep 2\n{}\n{}\n{}\n", launch::encode(study.job), study.job.isolation,
+                                 fmt::join(study.program, "\n"));
+  for (const auto& [name, value] : study.job.environment) text += fmt::format("{}={}\n", name, checksum_of(value));
+  for (const SweepPlan::Axis& axis : plan.axes()) text += fmt::format("{}={}\n", axis.key, fmt::join(axis.values, ","));
+  return text;
 }
 
-// These run in a worker of their own, whose descriptors end with it.
+// Before a folder is made for it.
+SweepPoint checked(const SweepPlan& plan, SweepPoint study) {
+  for (const std::string& plugin : study.job.plugins) load_plugin(plugin);
+  for (std::size_t at = 0; at < plan.size(); ++at) {
+    const SweepPoint point(plan.job_at(study.job, at), plan.program_at(study.program, at));
+    if (point.is_trace()) continue;
+    if (point.job.machine.ranks == 0) throw Error("say how many ranks to run, as in -np 4 or --vary np=4,16");
+    launch::find_executable(point.program.front());
+  }
+  return study;
+}
+
+// Points with the same one may share their compute, if its facts hold for both.
+std::string compute_subject(const SweepPoint& point) {
+  std::string given = fmt::format("{}", fmt::join(point.program, "\n"));
+  for (const auto& [name, value] : point.job.environment) {
+    if (sim::is_for_the_program(name)) given += fmt::format("\n{}={}", name, value);
+  }
+  return fmt::format("compute-{}-{}", point.job.machine.ranks, checksum_of(given));
+}
+
 void redirect(int descriptor, const std::string& path, int flags) {
   const int opened = open(path.c_str(), flags);
   dup2(opened, descriptor);
   close(opened);
 }
 
+// In a worker of its own, whose descriptors and variables end with it.
+observe::Result run_in_worker(SweepPoint point) {
+  const MemoryFile complaints;
+  redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
+  redirect(STDERR_FILENO, complaints.path(), O_WRONLY | O_APPEND);
+  for (const auto& [name, value] : process_environment()) {
+    if (is_batch_variable(name)) unsetenv(name.c_str());
+  }
+  point.job.reports_inputs = true;
+  if (point.is_trace()) point.job.environment.merge(process_environment());
+  observe::Result result = point.is_trace()
+                               ? replay(point.job, *trace::open_trace(point.program.front(), 1)).result
+                               : launch::run_program(point.job, point.program, {.output = Output::discarded});
+  if (result.completed) return result;
+  std::ostringstream said;
+  said << std::ifstream(complaints.path()).rdbuf();
+  constexpr std::string_view ours = "mpiemu: ";
+  const std::size_t at = said.view().rfind(ours);
+  const std::string cause = at != std::string::npos ? said.str().substr(at + ours.size()) : result.failure;
+  throw Error("{}", cause.substr(0, cause.find('\n')));
+}
+
 }  // namespace
 
-SweepRunner::SweepRunner(const SweepPlan& plan, sim::Job job, std::vector<std::string> program,
-                         const std::string& folder)
-    : plan_(plan), job_(std::move(job)), program_(std::move(program)) {
-  const std::string& subject = program_.front();
-  is_trace_ = subject.ends_with(".otf2") || fs::is_directory(subject);
-  if (!is_trace_ && plan_.job_at(job_, 0).machine.ranks == 0)
-    throw Error("say how many ranks to run, as in -np 4 or --vary np=4,16");
-  const std::string study = signature();
-  folder_ = folder.empty() ? ".mpiemu-sweep-" + checksum_of(study) : folder;
-  const std::string record = folder_ + "/study.txt";
-  if (fs::exists(record) && read_text_file(record) != study) {
-    throw Error("{} holds another study's results, or its program or platform has changed; remove it or name another",
-                folder_);
-  }
-  if (std::error_code error; !fs::create_directories(folder_, error) && error)
-    throw Error("cannot make {}: {}", folder_, error.message());
-  write_file(record, study);
+SweepRunner::SweepRunner(const SweepPlan& plan, SweepPoint study, const std::string& folder)
+    : plan_(plan),
+      study_(checked(plan, std::move(study))),
+      folder_(folder.empty() ? ".mpiemu-sweep-" + checksum_of(mark_of(plan, study_)) : folder, mark_of(plan, study_)) {
+  if (folder_.mark() == mark_of(plan, study_)) return;
+  first_version_ = FirstVersionFolder::open(folder_.path(), folder_.mark(), plan, study_);
+  if (!first_version_) throw Error("{} holds another study's results; remove it or name another", folder_.path());
 }
 
-// All that decides the results.
-std::string SweepRunner::signature() const {
-  std::string text = fmt::format("mpiemu-sweep 1\n{}\n{}\n", launch::encode(job_), fmt::join(program_, "\n"));
-  text += stamp_of(is_trace_ ? program_.front() : launch::find_executable(program_.front()));
-  for (const std::string& file : {job_.machine.platform, job_.selector, job_.machine.hostfile, job_.compute_file})
-    text += stamp_of(file);
-  for (const std::string& plugin : job_.plugins) load_plugin(plugin);
-  Environment environment = job_.environment;
-  environment.merge(process_environment());
-  for (const auto& [name, value] : environment) {
-    if (!sim::is_for_the_program(name) || job_.environment.contains(name)) text += fmt::format("{}={}\n", name, value);
-  }
-  for (const SweepPlan::Axis& axis : plan_.axes()) {
-    text += fmt::format("{}={}\n", axis.key, fmt::join(axis.values, ","));
-    for (const std::string& value : axis.values) text += stamp_of(value);
-  }
-  return text;
+SweepPoint SweepRunner::point_at(std::size_t point) const {
+  return {plan_.job_at(study_.job, point), plan_.program_at(study_.program, point)};
 }
 
-std::string SweepRunner::point_file(std::size_t point) const { return fmt::format("{}/point-{}.json", folder_, point); }
-
-std::optional<observe::Result> SweepRunner::result_of(std::size_t point) const {
-  return fs::exists(point_file(point)) ? std::optional(launch::decode_result(read_text_file(point_file(point))))
-                                       : std::nullopt;
-}
-
-std::vector<std::optional<observe::Result>> SweepRunner::results() const {
-  std::vector<std::optional<observe::Result>> all(plan_.size());
-  for (std::size_t point = 0; point < all.size(); ++point) all[point] = result_of(point);
+std::vector<SweepRunner::Stored> SweepRunner::stored() const {
+  const auto records = folder_.records("point-");
+  std::vector<Stored> all(plan_.size());
+  for (std::size_t point = 0; point < all.size(); ++point) {
+    Stored& own = all[point];
+    const auto [first, last] = records.equal_range(fmt::format("point-{}", point));
+    for (auto record = first; record != last && !own.is_done(); ++record) {
+      const std::optional<std::string> change = point_at(point).find_change(record->second.facts);
+      if (change) own.change = *change;
+      if (!change) own.result = launch::decode_result(read_text_file(record->second.file));
+    }
+    if (first == last && first_version_) own.result = first_version_->result_of(point);
+  }
   return all;
 }
 
-void SweepRunner::remove_folder() const { fs::remove_all(folder_); }
-
-bool SweepRunner::reuses_compute() const { return !is_trace_ && job_.measure_compute && job_.compute_file.empty(); }
-
-observe::Result SweepRunner::run_once(const sim::Job& job) const {
-  const MemoryFile complaints;
-  redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
-  redirect(STDERR_FILENO, complaints.path(), O_WRONLY);
-  sim::Job own = job;
-  if (is_trace_) own.environment.merge(process_environment());
-  observe::Result result = is_trace_ ? replay(own, *trace::open_trace(program_.front(), 1)).result
-                                     : launch::run_program(own, program_, {.output = Output::discarded});
-  if (result.exit_status == 0) return result;
-  const std::string said = read_text_file(complaints.path());
-  constexpr std::string_view ours = "mpiemu: ";
-  const std::size_t at = said.rfind(ours);
-  const std::string cause = at != std::string::npos ? said.substr(at + ours.size()) : result.failure;
-  throw Error("{}", cause.empty() ? fmt::format("the program ended with status {}", result.exit_status)
-                                  : cause.substr(0, cause.find('\n')));
+void SweepRunner::keep(std::size_t point, observe::Result result, SweepPoint::Clock::time_point start) const {
+  const SweepPoint run = point_at(point);
+  const compute::Origin facts = run.facts_of_result(result, start);
+  for (const std::string& name : result.completed ? run.unread_variables(result) : std::vector<std::string>{}) {
+    const auto is_replaced = [&](const std::string& word) { return word.find('{' + name + '}') != std::string::npos; };
+    if (!study_.job.environment.contains(name) && std::ranges::none_of(study_.program, is_replaced))
+      result.notes.push_back(name + " is varied, but the program was not seen to read it");
+  }
+  result.files_read = result.variables_read = {};
+  folder_.keep(fmt::format("point-{}", point), facts, launch::encode(result));
 }
 
-// Points share their compute if they give the program the same ranks and variables, and any threads the same cores.
-std::string SweepRunner::compute_file(const sim::Job& job, bool has_threads) const {
-  std::string given = has_threads ? sim::describe_cores(sim::machine_for(job)) : "";
-  for (const auto& [name, value] : job.environment) {
-    if (sim::is_for_the_program(name)) given += fmt::format("\n{}={}", name, value);
-  }
-  return fmt::format("{}/compute-{}-{}.txt", folder_, job.machine.ranks, checksum_of(given));
+bool SweepRunner::reuses_compute() const {
+  return !point_at(0).is_trace() && study_.job.measure_compute && study_.job.compute_file.empty();
 }
 
-std::optional<std::string> SweepRunner::saved_compute(const sim::Job& job) const {
-  for (const bool has_threads : {false, true}) {
-    if (std::string file = compute_file(job, has_threads); fs::exists(file)) return file;
+std::optional<std::string> SweepRunner::saved_compute(const SweepPoint& point) const {
+  for (const auto& [subject, record] : folder_.records("compute/" + compute_subject(point))) {
+    if (!point.find_change(record.facts)) return record.file;
   }
-  // The first version kept one for each number of ranks, whatever else was varied.
-  const std::string old = fmt::format("{}/compute-{}.txt", folder_, job.machine.ranks);
-  if (!fs::exists(old)) return std::nullopt;
-  const bool may_have_threads =
-      std::ranges::none_of(results(), [](const auto& each) { return each && each->isolation == "fiber"; });
-  for (std::size_t point = 0; point < plan_.size(); ++point) {
-    const sim::Job other = plan_.job_at(job_, point);
-    if (other.machine.ranks == job.machine.ranks &&
-        compute_file(other, may_have_threads) != compute_file(job, may_have_threads))
-      return std::nullopt;
-  }
-  return old;
+  return first_version_ ? first_version_->compute_of(point) : std::nullopt;
 }
 
 // The first such point measures it, while any others wait.
-sim::Job SweepRunner::with_compute(sim::Job job) const {
-  const std::string plain = compute_file(job, false);
-  const int lock = open((plain + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  flock(lock, LOCK_EX);
-  std::optional<std::string> file = saved_compute(job);
+SweepPoint SweepRunner::with_compute(SweepPoint point) const {
+  const FileLock lock(fmt::format("{}/{}.lock", folder_.path(), compute_subject(point)), FileLock::Mode::exclusive);
+  std::optional<std::string> file = saved_compute(point);
   if (!file) {
-    const std::string draft = plain + ".new";
-    file = compute_file(job, run_once(launch::measurement_of(job, draft)).has_threads);
-    fs::rename(draft, *file);
+    const MemoryFile times;
+    const auto start = SweepPoint::Clock::now();
+    const observe::Result result = run_in_worker({launch::measurement_of(point.job, times.path()), point.program});
+    std::ostringstream text;
+    text << std::ifstream(times.path()).rdbuf();
+    file = folder_.keep("compute/" + compute_subject(point), point.facts_of_compute(result, start), text.str());
   }
-  close(lock);
-  job.compute_file = *file;
-  job.repeats = 0;
-  return job;
+  point.job.compute_file = *file;
+  point.job.repeats = 0;
+  return point;
 }
 
-void SweepRunner::run(Shard shard, int width, const OnProgress& on_progress) {
-  std::vector<std::size_t> points;
-  for (std::size_t point = shard.index; point < plan_.size(); point += shard.count) {
-    if (const std::optional<observe::Result> result = result_of(point); !result || !result->completed)
-      points.push_back(point);
-  }
-  // Runs that share the computer would disturb each other's measurements.
-  for (const std::size_t point : points) {
-    const sim::Job job = plan_.job_at(job_, point);
-    if (!reuses_compute() || fs::exists(compute_file(job, false))) continue;
-    run_in_parallel(
-        1, 1, [&](std::size_t) { return with_compute(job).compute_file; }, [](std::size_t, const TaskOutcome&) {});
-  }
-  std::size_t done = 0;
-  const auto run_point = [&](std::size_t at) {
-    const sim::Job job = plan_.job_at(job_, points[at]);
-    return launch::encode(run_once(reuses_compute() ? with_compute(job) : job));
+void SweepRunner::run(const std::vector<std::size_t>& points, int width, const OnProgress& on_progress) const {
+  const auto keep_failure = [&](std::size_t point, const TaskOutcome& outcome) {
+    keep(point, {.exit_status = 1, .completed = false, .failure = outcome.text}, SweepPoint::Clock::now());
   };
+  // Each worker would otherwise read our libraries and the program for their checksums.
+  if (!points.empty()) point_at(points.front()).facts_of_result({}, {});
+  // Runs that share the computer would disturb each other's measurements.
+  for (std::size_t at = 0; at < points.size() && reuses_compute(); ++at) {
+    run_in_parallel(
+        1, 1, [&](std::size_t) { return with_compute(point_at(points[at])).job.compute_file; },
+        [](std::size_t, const TaskOutcome&) {});
+  }
+  const auto run_point = [&](std::size_t at) {
+    const SweepPoint point = reuses_compute() ? with_compute(point_at(points[at])) : point_at(points[at]);
+    const auto start = SweepPoint::Clock::now();
+    keep(points[at], run_in_worker(point), start);
+    return "";
+  };
+  std::size_t done = 0;
   run_in_parallel(points.size(), width, run_point, [&](std::size_t at, const TaskOutcome& outcome) {
-    write_file(point_file(points[at]),
-               outcome.failed
-                   ? launch::encode(observe::Result{.exit_status = 1, .completed = false, .failure = outcome.text})
-                   : outcome.text);
+    if (outcome.failed) keep_failure(points[at], outcome);
     on_progress(++done, points.size());
   });
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "observe/result.hpp"
 #include "study/collective_case.hpp"
-#include "study/sweep/plan.hpp"
+#include "study/sweep/first_version.hpp"
+#include "study/sweep/state_folder.hpp"
 
 namespace mpiemu::study {
 
@@ -10,37 +10,34 @@ namespace mpiemu::study {
 // on several computers share the work and the compute times. All throw Error.
 class SweepRunner {
  public:
-  struct Shard {
-    std::size_t index = 0;
-    std::size_t count = 1;
+  struct Stored {
+    std::optional<observe::Result> result;
+    std::string change;  // if there is none that still holds: what has changed since there was
+
+    bool is_done() const { return result && result->completed; }
   };
 
   // The program may be a trace. An empty folder's name is made from the study.
-  SweepRunner(const SweepPlan& plan, sim::Job job, std::vector<std::string> program, const std::string& folder);
+  SweepRunner(const SweepPlan& plan, SweepPoint study, const std::string& folder);
 
-  // The shard's points that have no result yet, or that failed. One that fails now is marked, and the others go on.
-  void run(Shard shard, int width, const OnProgress& on_progress);
-  // By point; nothing for one that has yet to run.
-  std::vector<std::optional<observe::Result>> results() const;
+  // By point.
+  std::vector<Stored> stored() const;
+  // One that fails is marked, and the others go on.
+  void run(const std::vector<std::size_t>& points, int width, const OnProgress& on_progress) const;
 
-  const std::string& folder() const { return folder_; }
-  void remove_folder() const;
+  StateFolder& folder() { return folder_; }
 
  private:
-  std::string signature() const;
-  std::string point_file(std::size_t point) const;
-  std::optional<observe::Result> result_of(std::size_t point) const;
+  SweepPoint point_at(std::size_t point) const;
   bool reuses_compute() const;
-  std::string compute_file(const sim::Job& job, bool has_threads) const;
-  std::optional<std::string> saved_compute(const sim::Job& job) const;
-  sim::Job with_compute(sim::Job job) const;
-  observe::Result run_once(const sim::Job& job) const;
+  std::optional<std::string> saved_compute(const SweepPoint& point) const;
+  SweepPoint with_compute(SweepPoint point) const;
+  void keep(std::size_t point, observe::Result result, SweepPoint::Clock::time_point start) const;
 
   const SweepPlan& plan_;
-  sim::Job job_;
-  std::vector<std::string> program_;
-  bool is_trace_;
-  std::string folder_;
+  SweepPoint study_;
+  StateFolder folder_;
+  std::optional<FirstVersionFolder> first_version_;
 };
 
 }  // namespace mpiemu::study

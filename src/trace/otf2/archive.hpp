@@ -26,6 +26,8 @@ class Otf2Archive : public Trace {
   std::map<OTF2_CommRef, int> communicator_numbers;
   // Of the communicators whose events name ranks as MPI_COMM_WORLD does.
   std::map<OTF2_CommRef, std::map<std::uint64_t, std::uint32_t>> ranks_by_world_rank;
+  // By communicator and call: the size that the first rank derived, and how many have yet to take it.
+  std::map<std::pair<int, Count>, std::pair<Bytes, int>> agreed_blocks;
 
  private:
   void read_definitions();

@@ -7,6 +7,7 @@
 
 #include "base/function.hpp"
 #include "trace/otf2/archive.hpp"
+#include "trace/otf2/collective_sizes.hpp"
 
 namespace mpiemu::trace {
 namespace {
@@ -16,31 +17,6 @@ using Kind = Action::Kind;
 // Events read at once. An open reader holds a chunk of at least 256 KiB, which is more than the last batch takes.
 constexpr std::uint64_t batch = 64;
 constexpr std::uint64_t last_batch = 1024;
-
-// Score-P gives only how much a rank sent and received in all, its own share included. Uneven blocks become even.
-void derive_sizes(Action& action, Bytes sent, Bytes received, int ranks, int me) {
-  using enum Collective;
-  Bytes block = std::max(sent, received) / ranks;
-  switch (action.collective) {
-    case bcast:
-    case scatter:
-    case scatterv: block = received; break;
-    case gather:
-    case gatherv:
-    case reduce: block = sent; break;
-    case allgatherv: block = received / ranks; break;
-    case reduce_scatter:
-    case alltoallv:
-    case alltoallw: block = sent / ranks; break;
-    case scan: block = received / (me + 1); break;
-    case exscan: block = (sent + received) / std::max(ranks - 1, 1); break;
-    default: break;
-  }
-  // The two ends of a message must agree that there is one.
-  if (action.collective == gatherv || action.collective == scatterv) block = std::max<Bytes>(block, 1);
-  const Bytes element_size = block % 4 == 0 ? 4 : 1;
-  action.input = action.output = {element_size, {block / element_size}};
-}
 
 class Otf2Calls final : public RankCalls {
  public:
@@ -255,6 +231,30 @@ class Otf2Calls final : public RankCalls {
     finish(request);
   }
 
+  void derive_sizes(Action& action, Totals totals, int ranks, int me) {
+    auto [block, is_guess] = derive_block(action.collective, totals, ranks, me);
+    // Each rank has other totals for these, and all must come to the same.
+    const bool needs_agreement = action.collective == Collective::allgatherv ||
+                                 action.collective == Collective::reduce_scatter ||
+                                 action.collective == Collective::scan;
+    if (needs_agreement && action.request == Action::blocking) {
+      const auto agreed =
+          archive_.agreed_blocks.try_emplace({action.communicator, agreements_[action.communicator]++}, block, ranks)
+              .first;
+      block = agreed->second.first;
+      if (--agreed->second.second == 0) archive_.agreed_blocks.erase(agreed);
+    }
+    // Below this, a call's time hardly depends on its size.
+    constexpr Bytes small = 256;
+    if (is_guess && block > small) {
+      archive_.notes.insert(fmt::format(
+          "the trace does not say whether {} on {} ranks was in place, so its size is a guess, and may be off by 1/{}",
+          name_of(action.collective), ranks, ranks));
+    }
+    const Bytes element_size = block % 4 == 0 ? 4 : 1;
+    action.input = action.output = {element_size, {std::max<Bytes>(block, 0) / element_size}};
+  }
+
   void describe(Action& action, OTF2_CollectiveOp operation, OTF2_CommRef communicator, std::uint32_t root,
                 std::uint64_t sent, std::uint64_t received) {
     address(action, root == OTF2_COLLECTIVE_ROOT_NONE ? 0 : rank_in(communicator, root), communicator, 0, action.bytes);
@@ -271,7 +271,8 @@ class Otf2Calls final : public RankCalls {
             : static_cast<int>(action.input.counts.empty() ? std::ranges::find(members, rank_) - members.begin() : 0);
     const int size = size_of(action.communicator);
     if (action.input.counts.empty())
-      derive_sizes(action, static_cast<Bytes>(sent), static_cast<Bytes>(received), size, me);
+      derive_sizes(action, {static_cast<Bytes>(sent & INT64_MAX / 4), static_cast<Bytes>(received & INT64_MAX / 4)},
+                   size, me);
     for (const Action::Side* side : {&action.input, &action.output}) {
       if (side->counts.size() != 1 && std::ssize(side->counts) != size)
         throw Error("it has {} counts for {} ranks", side->counts.size(), size);
@@ -306,7 +307,8 @@ class Otf2Calls final : public RankCalls {
   OTF2_TimeStamp entered_ = 0;
   OTF2_TimeStamp left_ = 0;
   int depth_ = 0;
-  Action noted_;  // by the parameters since the last action
+  Action noted_;                     // by the parameters since the last action
+  std::map<int, Count> agreements_;  // by communicator
   std::deque<Read> read_;
   std::map<std::uint64_t, Started> started_requests_;
 };

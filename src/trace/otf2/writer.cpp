@@ -4,7 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "base/files.hpp"
 #include "trace/otf2/common.hpp"
 
 namespace mpiemu::trace {
@@ -22,9 +21,9 @@ std::uint64_t bytes_of(const Action::Side& side, int ranks) {
 }  // namespace
 
 Otf2Writer::Otf2Writer(const std::string& folder, int ranks, double core_speed)
-    : folder_(fs::absolute(folder)), draft_(draft_of(folder_)) {
+    : folder_(fs::absolute(folder)), draft_(folder_) {
   first_otf2_error() = OTF2_SUCCESS;
-  archive_ = trace_open(draft_.c_str(), ranks);
+  archive_ = trace_open(draft_.path().c_str(), ranks);
   OTF2_Archive_SetSerialCollectiveCallbacks(archive_);
   OTF2_Archive_OpenEvtFiles(archive_);
   OTF2_Archive_SetProperty(archive_, "MPIEMU::CORE_SPEED", fmt::format("{}", core_speed).c_str(), true);
@@ -34,8 +33,6 @@ Otf2Writer::Otf2Writer(const std::string& folder, int ranks, double core_speed)
 
 Otf2Writer::~Otf2Writer() {
   if (archive_ != nullptr) OTF2_Archive_Close(archive_);
-  std::error_code ignored;
-  fs::remove_all(draft_, ignored);
 }
 
 void Otf2Writer::check() const {
@@ -147,7 +144,7 @@ void Otf2Writer::close() {
   trace_define(archive_, &definitions);
   OTF2_Archive_Close(std::exchange(archive_, nullptr));
   check();
-  fs::rename(draft_, folder_);
+  draft_.publish();
 }
 
 }  // namespace mpiemu::trace

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/draft.hpp"
 #include "trace/calls.hpp"
 
 struct OTF2_Archive_struct;
@@ -32,7 +33,7 @@ class Otf2Writer {
   void check() const;
 
   std::string folder_;
-  std::string draft_;
+  Draft draft_;
   OTF2_Archive_struct* archive_ = nullptr;
   std::vector<OTF2_EvtWriter_struct*> writers_;
   std::map<const char*, std::uint32_t> regions_;

@@ -20,9 +20,12 @@ void before_opening(const char* path, int flags) {
   if ((flags & (O_WRONLY | O_CREAT | O_TRUNC)) != 0) port->publish();
   if (std::string_view(path).ends_with(".pyc")) port->mark_loading();
   if ((flags & (O_WRONLY | O_TRUNC)) == 0) port->used_file(path);
+  if ((flags & O_ACCMODE) != O_RDONLY) port->used_file(path, mpiemu::port::UsedInput::Kind::written_file);
 }
 
-int flags_of(const char* mode) { return mode[0] == 'r' ? O_RDONLY : O_WRONLY; }
+int flags_of(const char* mode) {
+  return mode[0] != 'r' ? O_WRONLY : std::strchr(mode, '+') != nullptr ? O_RDWR : O_RDONLY;
+}
 
 mode_t mode_among(std::va_list rest, int flags) {
   return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;

@@ -27,6 +27,17 @@ std::optional<Btl::SingleCopy> parse_mechanism(std::string_view text) {
   return static_cast<Btl::SingleCopy>(found - mechanisms.begin());
 }
 
+// Version 5 has a component for each mechanism.
+std::optional<Btl::SingleCopy> first_allowed(std::string_view list, Btl::SingleCopy usual) {
+  using enum Btl::SingleCopy;
+  for (const Btl::SingleCopy each : {usual, cma, xpmem, knem}) {
+    // A list of what to leave out cannot bring in a kernel module that the platform lacks.
+    const bool is_there = !list.starts_with('^') || each == usual || each == cma;
+    if (is_there && list_allows(list, mechanisms.begin()[static_cast<std::size_t>(each)])) return each;
+  }
+  return none;
+}
+
 }  // namespace
 
 Btl::Btl(Settings& settings)
@@ -36,7 +47,10 @@ Btl::Btl(Settings& settings)
       fifo_overhead(settings.time("fifo_overhead")) {
   const auto index = static_cast<std::size_t>(kind);
   const auto variable = [&](std::string_view key) {
-    return fmt::format("OMPI_MCA_btl_{}_{}", kinds.begin()[index], key);
+    const std::string in_version_5 = fmt::format("OMPI_MCA_btl_sm_{}", key);
+    return kind == Kind::vader && settings.has_variable(in_version_5)
+               ? in_version_5
+               : fmt::format("OMPI_MCA_btl_{}_{}", kinds.begin()[index], key);
   };
   const auto read = [&](std::string_view key, Bytes automatic, Bytes least, std::string_view reason) {
     Bytes value = settings.bytes(key, automatic);
@@ -52,6 +66,8 @@ Btl::Btl(Settings& settings)
   if (kind == Kind::vader) {
     settings.override(single_copy, variable("single_copy_mechanism"), "cma, xpmem, knem, emulated or none",
                       parse_mechanism);
+    settings.override(single_copy, "OMPI_MCA_smsc", "a list of components",
+                      [&](std::string_view list) { return first_allowed(list, single_copy); });
     if (single_copy == SingleCopy::xpmem) defaults.eager_limit = eager_limit_with_xpmem;
     fast_boxes = {read("fbox_threshold", 0, 0, ""), read("fbox_max", 0, 0, ""),
                   read("fbox_size", 0, 4 * FastBox::alignment, "its header and a message")};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "selectors/rules/version.hpp"
 #include "study/compare.hpp"
 
 namespace mpiemu::study {
@@ -13,13 +14,17 @@ struct Tuning {
     double mean_speedup = 1;  // geometric
     double best_speedup = 1;
     Bytes best_at = 0;
+    double least_speedup = 1;
   };
   std::string rules_file;  // in Open MPI's classic format
   std::vector<Gain> gains;
   double mean_speedup = 1;
+  std::string options;  // with which Open MPI takes the file
+  std::vector<std::string> notes;
 };
 
-// Searches Open MPI 4.1's algorithms and segment sizes, and then measures the rules that it found. Throws Error.
-Tuning tune(sim::Job job, Grid grid, const OnProgress& on_progress);
+// Searches that version's algorithms and any plugin's, with their segment sizes, and then measures the rules that it
+// found. Throws Error.
+Tuning tune(sim::Job job, Grid grid, selectors::OpenMpiVersion version, const OnProgress& on_progress);
 
 }  // namespace mpiemu::study
