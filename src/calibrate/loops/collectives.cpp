@@ -38,7 +38,7 @@ void begin_size(Runner& rank, const Runner::Turn& call) {
     for (int barriers = loop.is_blocking ? 1 : 2; barriers > 0; --barriers) rank.barrier();
     for (int figures = loop.is_blocking ? 3 : 8; figures > 0; --figures) collect(Collective::reduce);
   }
-  if (loop.is_blocking) synchronize(rank);
+  synchronize(rank);
 }
 
 // Warm-ups and turns. The more ranks, the fewer can be afforded, and the less a turn differs from the next.
