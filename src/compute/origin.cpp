@@ -4,10 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/split.hpp>
-#include <fstream>
-#include <sstream>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -50,48 +46,14 @@ bool belongs_to_the_launcher(std::string_view variable) {
          std::ranges::count(of_the_place, variable) > 0;
 }
 
-// What a shell or an interpreter reads goes unseen, so what its script names is taken for read: variables as in $N or
-// "WORK", and files.
-void add_mentions(const std::string& script, const std::string& directory, Inputs& inputs) {
-  constexpr std::string_view capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-  const std::string letters = std::string(capitals) + "abcdefghijklmnopqrstuvwxyz";
-  for (std::size_t at = 0; (at = script.find_first_of("$\"'", at)) != std::string::npos;) {
-    const bool is_expansion = script[at++] == '$';
-    if (is_expansion && script[at] == '{') ++at;
-    const std::string name = script.substr(at, script.find_first_not_of(is_expansion ? letters : capitals, at) - at);
-    const bool is_whole = is_expansion || script[at + name.size()] == script[at - 1];
-    if (is_whole && !name.empty() && std::isdigit(name[0]) == 0) inputs.variables.insert(name);
-  }
-  std::set<std::string> words;
-  boost::split(words, script, boost::is_any_of(" \t\r\n\"'<>=;(),|&"));
-  for (const std::string& word : words) {
-    if (std::error_code ignored; fs::is_regular_file(fs::path(directory) / word, ignored))
-      inputs.files.insert(fs::path(directory) / word);
-  }
-}
-
 }  // namespace
 
-Inputs with_mentions(Inputs inputs, const Circumstances& run) {
-  constexpr std::uintmax_t longest_script = 256 << 10;
-  for (const std::string& word : run.command) {
-    if (&word != run.command.data()) add_mentions(word, run.directory, inputs);
-    const fs::path path = fs::path(run.directory) / word;
-    if (std::error_code error; fs::file_size(path, error) > longest_script) continue;
-    std::ostringstream text;
-    text << std::ifstream(path, std::ios::binary).rdbuf();
-    if (text.view().starts_with("#!") || word.ends_with(".py") || word.ends_with(".sh"))
-      add_mentions(text.str(), run.directory, inputs);
-  }
-  return inputs;
-}
-
-Origin origin_of(const Circumstances& run, const Inputs& seen, fs::file_time_type start) {
-  const Inputs inputs = with_mentions(seen, run);
+Origin origin_of(const Circumstances& run, const Inputs& inputs, fs::file_time_type start) {
   Origin origin{{"the program", ""}, {"the list of arguments", ""}, {input_fact, ""}};
   if (inputs.threads) origin[cores_fact];
 
   std::set<std::string> variables = inputs.variables;
+  std::erase_if(variables, is_batch_variable);
   variables.insert(run.given_variables.begin(), run.given_variables.end());
   if (inputs.threads || run.environment->contains("OMP_NUM_THREADS")) variables.insert("OMP_NUM_THREADS");
   for (const std::string& name : variables) {

@@ -34,11 +34,8 @@ struct Inputs {
 inline constexpr const char* cores_fact = "the cores for each rank's threads";
 inline constexpr const char* input_fact = "the standard input";
 
-// With what the command and its scripts name.
-Inputs with_mentions(Inputs inputs, const Circumstances& run);
-
 // Files that were written since `start` are the run's outputs.
-Origin origin_of(const Circumstances& run, const Inputs& seen, std::filesystem::file_time_type start);
+Origin origin_of(const Circumstances& run, const Inputs& inputs, std::filesystem::file_time_type start);
 
 // The first thing that is not as it was, or nothing.
 std::optional<std::string> find_change(const Origin& saved, const Circumstances& run);

@@ -34,7 +34,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, machine, selector, algorith
                                                 stack_size, plugins, compute_file, traffic_file, saved_compute_file,
                                                 trace_folder, timeline_file, wants_details, fold_size, shows_progress,
                                                 repeats, exact_polls, command, given_variables, directory,
-                                                repeated_files, samples, reports_host, reports_inputs)
+                                                repeated_files, samples, reports_host, reports_inputs,
+                                                checks_saved_compute)
 }
 
 namespace mpiemu::observe {
@@ -66,17 +67,10 @@ using Json = nlohmann::json;
 
 // A sweep's state folder is known by its job's text. So that those of released versions still open, the fields that
 // have been added since are left out while they have their defaults.
-constexpr std::array added_fields = {"/machine/cpus_per_rank",
-                                     "/repeats",
-                                     "/exact_polls",
-                                     "/command",
-                                     "/given_variables",
-                                     "/directory",
-                                     "/repeated_files",
-                                     "/samples",
-                                     "/reports_host",
-                                     "/reports_inputs",
-                                     "/machine/reads_hosts_as_open_mpi"};
+constexpr std::array added_fields = {
+    "/machine/cpus_per_rank", "/repeats",        "/exact_polls",          "/command",
+    "/given_variables",       "/directory",      "/repeated_files",       "/samples",
+    "/reports_host",          "/reports_inputs", "/checks_saved_compute", "/machine/reads_hosts_as_open_mpi"};
 
 Json without_added_defaults(Json job) {
   const Json defaults = sim::Job{};

@@ -23,7 +23,9 @@ compute::SavedBursts read_saved(const Job& job, int ranks, const compute::Circum
     others.reserve(job.repeated_files.size());
     for (const std::string& file : job.repeated_files) others.emplace_back(file, ranks);
     saved.combine(others);
-  } else if (const auto change = saved.heading.origin.empty() ? std::nullopt : find_change(saved.heading.origin, run)) {
+  } else if (const auto change = saved.heading.origin.empty() || !job.checks_saved_compute
+                                     ? std::nullopt
+                                     : find_change(saved.heading.origin, run)) {
     throw Error("{} does not hold this run's compute times, since {} has changed; save them again", job.compute_file,
                 *change);
   }

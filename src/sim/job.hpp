@@ -37,7 +37,8 @@ struct Job {
   std::string directory;
   std::vector<std::string> repeated_files;  // to combine with compute_file
   bool reports_host = false;
-  bool reports_inputs = false;  // what the ranks read
+  bool reports_inputs = false;       // what the ranks read
+  bool checks_saved_compute = true;  // a sweep does that itself
 };
 
 // Loads the job's plugins, sizes its platform and chooses its transports. Throws Error.

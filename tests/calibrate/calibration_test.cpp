@@ -34,6 +34,27 @@ TEST(Curves, ShowTheirSwitchesAndTheirOutliers) {
   EXPECT_THAT(drop_outliers(dropping), testing::IsEmpty());
 }
 
+TEST(Calibration, FollowsALineOfLongMessagesOnlyAndSaysWhatItGuessed) {
+  Series measured{{.pattern = Pattern::pingpong, .distance = Distance::other_node, .ranks = 2},
+                  curve_of([](double size) { return 2 + size / 1e4; })};
+  std::erase_if(measured.seconds, [](const auto& point) { return point.first < 1 << 18; });
+  sim::Job job;
+  const Calibration calibration = calibrate(job, {measured}, {}, ignore_progress);
+  job.machine.overrides = calibration.overrides;
+  EXPECT_NEAR(repeat_benchmark(job, measured).front(), 28.2e-6, 0.1e-6);
+  EXPECT_THAT(calibration.warnings, testing::ElementsAre(HasSubstr("is a guess")));
+  EXPECT_THAT(calibration.calibrated, testing::IsEmpty());
+}
+
+TEST(Calibration, WritesNoFileThatContradictsItsPingPong) {
+  const TemporaryFolder folder;
+  const std::string curve = folder.write("curve.csv", "bytes,us\n1,1\n64,1\n1024,1.1\n65536,8\n");
+  EXPECT_THAT(complaint_of("mpiemu calibrate --set network.latency=5us -o " + folder.path("p.json") +
+                           " --as other_node " + curve),
+              HasSubstr("misses its own pingpong"));
+  EXPECT_FALSE(std::filesystem::exists(folder.path("p.json")));
+}
+
 TEST(Calibration, FollowsACurveBetweenItsPointsAndIgnoresASpike) {
   const auto truth = [](double size) { return (size < 16384 ? 2 : 8) + size / 5e3; };
   Series measured{{.pattern = Pattern::pingpong, .distance = Distance::other_node, .ranks = 2}, curve_of(truth)};

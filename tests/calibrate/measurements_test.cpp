@@ -95,6 +95,64 @@ TEST_F(Files, ThatAreAmbiguousGetTheirLineAndTheRemedy) {
   EXPECT_THAT(complaint("# OSU MPI Broadcast Latency Test\n# Size Avg Latency(us)\n1 2.00\n"), HasSubstr("np=64"));
 }
 
+std::string imb_allreduce(int ranks, double time) {
+  return fmt::format(
+      "# Benchmarking Allreduce\n# #processes = {}\n# ( {} additional processes waiting in MPI_Barrier)\n"
+      "#bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n8 1000 0.10 9.00 {:.2f}\n",
+      ranks, 8 - ranks, time);
+}
+
+TEST_F(Files, AreSelectedFromByALabelThatContradictsThem) {
+  const std::string tables = imb_allreduce(2, 1) + imb_allreduce(4, 2) + imb_allreduce(8, 6);
+  const std::vector<Series> series = read(tables, "np=8,ppn=4");
+  ASSERT_EQ(series.size(), 1);
+  EXPECT_THAT(series[0].seconds, ElementsAre(microseconds(8, 6)));
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("2 ranks: the label np=8"), HasSubstr("4 ranks: the label np=8")));
+  EXPECT_EQ(read(tables, "nodes=2").at(0).setup.ranks_per_node, 4);
+  EXPECT_THAT(complaint(tables, "benchmark=bcast"), HasSubstr("the label benchmark=bcast does not fit"));
+  EXPECT_THAT(complaint("distance,bytes,us\nsame_node,8,1\n"), HasSubstr("the label other_node does not fit"));
+}
+
+TEST_F(Files, AreNeverGuessedToBeAPingPong) {
+  for (const auto& [text, name] : std::vector<std::pair<std::string, std::string>>{
+           {"# nThread 1 nGpus 1 minBytes 8\n#  size count type redop root time algbw busbw #wrong\n8 2 float sum -1 "
+            "30.0 0.1 0.1 0\n",
+            "nccl-tests"},
+           {"# OSU MPI Multi Latency Test v7.4\n# Size Latency (us)\n8 1.50\n", "Multi Latency"},
+           {"# OSU OpenSHMEM Put Test v5.8\n# Size Latency (us)\n8 1.50\n", "OpenSHMEM Put"},
+           {"# Benchmarking Ibcast\n#bytes #repetitions t_ovrl[usec] t_pure[usec]\n8 1000 2.0 1.0\n", "IMB Ibcast"},
+           {"# OSU MPI Bandwidth Test v7.4\n# Size Avg Latency(us)\n8 1.50\n", "not the rate"},
+           {"Time took to create topology graph:1.7 us.\n# OSU MPI All-to-Allw Personalized Exchange Latency Test "
+            "v7.4\n# Size Avg Latency(us)\n8 1.50\n",
+            "Neighborhood"},
+           {"# Size Latency (us)\n8 1.50\n", "does not say what was timed"}})
+    EXPECT_THAT(complaint(text, "other_node,np=2"), HasSubstr(name));
+}
+
+TEST_F(Files, OfOsuKeepTheirTitleForEachDatatypeAndTheirMeanAmongTails) {
+  const std::string header = "# Size       Avg Latency(us)  P50 Tail Lat(us)  P90 Tail Lat(us)\n";
+  const std::vector<Series> series =
+      read("# OSU MPI Allreduce Latency Test v7.5\n# Datatype: MPI_CHAR.\n" + header +
+               "8 2.00 1.90 2.20\n# Datatype: MPI_INT.\n" + header + "8 3.00 2.90 3.20\n",
+           "np=4");
+  ASSERT_EQ(series.size(), 2);
+  EXPECT_EQ(series[0].setup.text(), "allreduce, 4 ranks, 1-byte elements");
+  EXPECT_THAT(series[0].seconds, ElementsAre(microseconds(8, 2)));
+  EXPECT_THAT(series[1].seconds, ElementsAre(microseconds(8, 3)));
+}
+
+TEST_F(Files, LoseOnlyTheTableThatIsUnreadable) {
+  EXPECT_THAT(read(imb_allreduce(4, 2) + "16 1000 0.1 x\n" + imb_allreduce(8, 6), "").at(0).setup.ranks, 8);
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("run.txt:6: left out the table of IMB Allreduce")));
+}
+
+TEST_F(Files, WithMarksBetweenThousandsAreRefused) {
+  for (const char* rows : {"8;1,15\n16777216;1.400\n", "8;950\n16777216;1.400\n", "8\t1.15\n16777216\t1,400\n"})
+    EXPECT_THAT(complaint(fmt::format("bytes{}us\n{}", rows[1], rows)), HasSubstr("decimals or thousands")) << rows;
+  EXPECT_THAT(read("bytes;us\n8;1,15\n16;1,400\n").at(0).seconds,
+              ElementsAre(microseconds(8, 1.15), microseconds(16, 1.4)));
+}
+
 const std::string stream_title = "STREAM version $Revision: 5.10 $\nThis system uses 8 bytes per array element.\n";
 const std::string stream_table =
     "Function    Best Rate MB/s  Avg time     Min time     Max time\n"
@@ -115,6 +173,7 @@ TEST_F(Files, OfStreamGiveTheBestTriadAndItsCores) {
     EXPECT_THAT(series.at(0).seconds, ElementsAre(microseconds(2'400'000'000, 120'000)));
     EXPECT_THAT(notes, testing::IsEmpty());
   }
+  EXPECT_THAT(complaint(stream_title + stream_table, "np=5"), HasSubstr("the label says np=5"));
   EXPECT_THAT(complaint(stream_table), AllOf(HasSubstr("run.txt:3"), HasSubstr("np=")));
   EXPECT_THAT(complaint(stream_title + "Triad: 20,000.0 0.13 0.12 0.14\n"), HasSubstr("run.txt:3"));
 }
@@ -124,7 +183,7 @@ TEST_F(Files, MayHoldSeveralRunsOfStreamOfWhichSomeFailed) {
     return fmt::format("{}Number of Threads counted = {}\n", stream_title, threads);
   };
   const std::vector<Series> series =
-      read(run_on(8) + stream_table + "bytes,us\n8,1.5\n" + run_on(4) + stream_table +
+      read(run_on(8) + stream_table + "benchmark,bytes,us\npingpong,8,1.5\n" + run_on(4) + stream_table +
            "Failed Validation on array a[]\nFailed Validation on array b[]\n" + run_on(3) + "Killed\n" + stream_title +
            stream_table + run_on(2) + "Triad:   20000.0     0.130000     0.1");
   ASSERT_EQ(series.size(), 3);

@@ -1,1 +1,1 @@
-mpiemu_tests(cli nlohmann_json::nlohmann_json)
+mpiemu_tests(cli fmt::fmt nlohmann_json::nlohmann_json)

@@ -117,6 +117,27 @@ TEST(Placement, FollowsAHostFileInEitherLibrarysSyntax) {
   }
 }
 
+TEST(Placement, ExpandsSlurmsRanges) {
+  const TemporaryFolder folder;
+  const auto nodes_in = [&](const std::string& text) {
+    return nodes_of({.ranks = 0, .hostfile = folder.write("hosts", text)});
+  };
+  EXPECT_THAT(nodes_in("node-[2-4,9],node-7*2\n"), ElementsAre(2, 3, 4, 9, 7, 7));
+  EXPECT_THAT(nodes_in("r[1-2]n[08-09]\nr2n08\n"), ElementsAre(0, 1, 2, 3, 2));
+  for (const char* text : {"n[4-1]", "n[1-", "n[1-9999]x[1-9999]", "n1,4"})
+    EXPECT_THAT(error_of([&] { nodes_in(text); }), HasSubstr("hosts:1")) << text;
+}
+
+TEST(Placement, CountsAndKeepsAHostsSlotsTogetherAsOpenMpiDoes) {
+  const TemporaryFolder folder;
+  const auto nodes_in = [&](const std::string& text, int ranks) {
+    return nodes_of({.ranks = ranks, .hostfile = folder.write("hosts", text), .reads_hosts_as_open_mpi = true});
+  };
+  EXPECT_THAT(nodes_in("a\nb\na\nb\n", 0), ElementsAre(0, 0, 1, 1));
+  EXPECT_THAT(nodes_in("a max_slots=2\nme@b slots=1\n", 0), ElementsAre(0, 0, 1));
+  EXPECT_THAT(nodes_in("a slots=1\nb slots=1\n", 5), ElementsAre(0, 0, 0, 1, 1));
+}
+
 TEST(SimGridFiles, GiveTheirHostsInOrder) {
   const Machine machine = machine_for({.platform = source_path("tests/workloads/cluster.xml"), .ranks = 12});
   EXPECT_EQ(machine.platform.node_name(machine.ranks[11].node), "node-11");

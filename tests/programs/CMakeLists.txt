@@ -1,10 +1,10 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 mpiemu_programs(test-programs ${PROJECT_BINARY_DIR}/tests/programs ${sources} ../workloads/workloads.c)
 
-foreach(name handshake synchronous)
+foreach(name allreduces handshake synchronous)
   add_library(${name} MODULE plugins/${name}.cpp)
   set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/programs)
-  target_link_libraries(${name} PRIVATE mpiemu-transport)
+  target_link_libraries(${name} PRIVATE mpiemu-colls mpiemu-transport)
   target_include_directories(${name} PRIVATE ${PROJECT_BINARY_DIR}/include ${PROJECT_BINARY_DIR}/include/mpiemu)
   add_dependencies(${name} plugin-stamp)
 endforeach()

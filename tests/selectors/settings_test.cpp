@@ -1,3 +1,4 @@
+#include "sim/simulate.hpp"
 #include "study/collective_case.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/programs.hpp"
@@ -14,6 +15,12 @@ class Settings : public testing::Test {
   std::string complaint_about(const std::string& rules) {
     job.selector = folder.write("my.rules", rules);
     return error_of([&] { bcast(4, 8); });
+  }
+
+  // As the job's selector reads them.
+  void give_to_the_library(const std::string& rules) {
+    job.environment = {{"OMPI_MCA_coll_tuned_use_dynamic_rules", "1"},
+                       {"OMPI_MCA_coll_tuned_dynamic_rules_filename", folder.write("my.rules", rules)}};
   }
 
   TemporaryFolder folder;
@@ -43,6 +50,48 @@ TEST_F(Settings, AMalformedFileGetsItsLineAndTheCause) {
   EXPECT_THAT(complaint_about("1\n7 1\n16 2\n0 1 0 0\n"), AllOf(HasSubstr("my.rules:4"), HasSubstr("ends")));
   EXPECT_THAT(complaint_about("{\"collectives\": {\n\"bcast\": [{\"rules\": [\n{\"alg\": \"pipline\"}]}]}}"),
               AllOf(HasSubstr("my.rules:3"), HasSubstr("pipeline")));
+}
+
+TEST_F(Settings, AJsonFileMayHaveTrailingCommasAndInfInAnyCase) {
+  job.selector = folder.write("my.json", R"({"collectives": {"bcast": [
+      {"comm_size_max": "INF", "rules": [{"msg_size_max": "Inf", "alg": "pipeline",},],},],},})");
+  EXPECT_EQ(bcast(8, 10), "pipeline");
+}
+
+TEST_F(Settings, AFileOfVersion2NeedsAnOpenMpiThatKnowsIt) {
+  give_to_the_library("rule-file-version-2\n1\n7\n1\n0\n1\n0 3 0 1024 4\n");
+  EXPECT_EQ(bcast(4, 4096), "binomial");
+  EXPECT_THAT(sim::notes_on_settings(job), testing::ElementsAre(HasSubstr("has no effect, as in Open MPI 4.1")));
+  for (const char* selector : {"openmpi-4.1.8", "openmpi-5"}) {
+    job.selector = selector;
+    EXPECT_EQ(bcast(4, 4096), "pipeline,segsize=1024");
+  }
+}
+
+TEST_F(Settings, WhatOpenMpiPassesOverInAFileGetsANote) {
+  for (const char* rules : {"1 7 1 0 1 0 3 0 1024\n4096 6 0 0\n", "1 bcast: 7 1 0 1 0 3 0 0x400",
+                            "1 7 1 0 3 0 1 0 0 4000 2 0 0 8 3 0 1024", "2 7 1 0 1 0 1 0 0 7 1 0 1 0 3 0 1024"}) {
+    give_to_the_library(rules);
+    EXPECT_EQ(bcast(4, 4096), "pipeline,segsize=1024") << rules;
+    EXPECT_THAT(sim::notes_on_settings(job), testing::ElementsAre(HasSubstr("my.rules:"))) << rules;
+  }
+}
+
+TEST_F(Settings, Collective14IsScatterBeforeOpenMpi3) {
+  give_to_the_library("1 14 1 0 1 0 2 0 0");
+  job.machine.ranks = 4;
+  for (const auto& [selector, algorithm] :
+       {std::pair("openmpi-1.10", "binomial"), {"openmpi-2.1", "binomial"}, {"openmpi-3.1", "basic_linear"}}) {
+    job.selector = selector;
+    EXPECT_EQ(study::choose_algorithm(job, {{Collective::scatter}, 8}).text(), algorithm) << selector;
+  }
+}
+
+TEST_F(Settings, ARuleForALaterVersionsAlgorithmFailsTheCallThatItFits) {
+  give_to_the_library("1 7 1 0 2 0 1 0 0 100 9 0 0");
+  job.selector = "openmpi-3.1";
+  EXPECT_EQ(bcast(4, 99), "basic_linear");
+  EXPECT_THAT(error_of([&] { bcast(4, 100); }), HasSubstr("MPI_ERR_ARG"));
 }
 
 TEST_F(Settings, McaParametersForceOnlyWithDynamicRulesOn) {

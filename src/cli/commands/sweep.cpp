@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "base/files.hpp"
@@ -17,6 +16,7 @@
 #include "report/progress.hpp"
 #include "study/sweep/outputs.hpp"
 #include "study/sweep/runner.hpp"
+#include "study/sweep/variables.hpp"
 
 namespace mpiemu::cli {
 namespace {
@@ -71,7 +71,7 @@ class Sweep : public Command {
     check_keys();
     check_outputs();
     if (const char* const settings = std::getenv(submitted_settings); settings != nullptr && shard_)
-      study::replace_inherited_settings(nlohmann::json::parse(settings).get<Environment>());
+      study::adopt_variables(settings);
 
     study::SweepRunner runner(plan_, {job_, program_}, folder_);
     const std::vector<std::size_t> points = points_to_run(runner);
@@ -179,8 +179,7 @@ class Sweep : public Command {
 
   // The shards get this computer's settings, whatever the job's environment has.
   void submit(const std::string& folder) const {
-    Words words = {std::to_string(*slurm_shards_), folder, installed_path("bin/mpiemu"),
-                   nlohmann::json(study::inherited_settings()).dump()};
+    Words words = {std::to_string(*slurm_shards_), folder, installed_path("bin/mpiemu"), study::describe_variables()};
     words.insert(words.end(), arguments.begin(), arguments.end());
     write_file(folder + "/shard.sh",
                fmt::format("#!/bin/sh\nshards=$1 mpiemu=$3\nexport {}=\"$4\"\nshift 4\n"

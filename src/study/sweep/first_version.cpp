@@ -11,6 +11,7 @@
 #include "launch/input_files.hpp"
 #include "sim/computer.hpp"
 #include "sim/settings_report.hpp"
+#include "study/sweep/variables.hpp"
 #include "transport/protocol.hpp"
 
 namespace mpiemu::study {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -13,6 +12,8 @@
 #include "launch/input_files.hpp"
 #include "sim/computer.hpp"
 #include "sim/settings_report.hpp"
+#include "study/sweep/mentions.hpp"
+#include "study/sweep/variables.hpp"
 
 namespace mpiemu::study {
 namespace {
@@ -20,11 +21,6 @@ namespace {
 constexpr const char* version_fact = "the version of mpiemu";
 constexpr const char* placement_fact = "the ranks' nodes";
 constexpr const char* threading_fact = "a variable of OpenMP or the loader";
-
-bool is_read_at_loading(std::string_view name) {
-  return name.starts_with("OMP_") || name.starts_with("GOMP_") || name.ends_with("_NUM_THREADS") ||
-         name == "LD_LIBRARY_PATH" || name == "LD_PRELOAD" || name == "PYTHONPATH";
-}
 
 // Two builds with one version number may differ.
 const std::string& checksum_of_mpiemu() {
@@ -46,33 +42,14 @@ std::string checksum_of_settings(bool those_read_at_loading) {
   return checksum_of(text);
 }
 
-compute::Inputs inputs_of(const observe::Result& result) {
-  return {{result.files_read.begin(), result.files_read.end()},
-          {result.variables_read.begin(), result.variables_read.end()}};
-}
-
 }  // namespace
-
-Environment inherited_settings() {
-  Environment settings = process_environment();
-  std::erase_if(settings, [](const auto& each) {
-    return is_batch_variable(each.first) || (sim::is_for_the_program(each.first) && !is_read_at_loading(each.first));
-  });
-  return settings;
-}
-
-void replace_inherited_settings(const Environment& settings) {
-  for (const auto& [name, value] : inherited_settings()) unsetenv(name.c_str());
-  for (const auto& [name, value] : settings) setenv(name.c_str(), value.c_str(), 1);
-}
 
 bool SweepPoint::is_trace() const {
   return program.front().ends_with(".otf2") || std::filesystem::is_directory(program.front());
 }
 
 compute::Circumstances SweepPoint::circumstances() const {
-  environment_ = process_environment();
-  std::erase_if(environment_, [](const auto& each) { return is_batch_variable(each.first); });
+  environment_ = variables_that_count();
   compute::Circumstances run{program, {}, &environment_, std::filesystem::current_path()};
   for (const auto& [name, value] : job.environment) {
     environment_[name] = value;
@@ -145,15 +122,11 @@ std::optional<std::string> SweepPoint::find_change(compute::Origin facts) const 
   return compute::find_change(facts, circumstances());
 }
 
-// A process may have read them before it became a rank.
-std::vector<std::string> SweepPoint::unread_variables(const observe::Result& result) const {
-  if (result.isolation == "process") return {};
-  const compute::Circumstances run = circumstances();
-  const compute::Inputs read = compute::with_mentions(inputs_of(result), run);
-  std::vector<std::string> unread = run.given_variables;
-  std::erase_if(unread,
-                [&](const std::string& name) { return read.variables.contains(name) || name.starts_with("LD_"); });
-  return unread;
+compute::Inputs SweepPoint::inputs_of(const observe::Result& result) const {
+  compute::Inputs inputs{{result.files_read.begin(), result.files_read.end()},
+                         {result.variables_read.begin(), result.variables_read.end()}};
+  add_mentions(circumstances().command, inputs);
+  return inputs;
 }
 
 }  // namespace mpiemu::study

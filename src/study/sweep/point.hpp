@@ -22,8 +22,8 @@ class SweepPoint {
   // The first that no longer holds, or nothing.
   std::optional<std::string> find_change(compute::Origin facts) const;
 
-  // Of its variables that are for the program, those of which there is no sign that it read them.
-  std::vector<std::string> unread_variables(const observe::Result& result) const;
+  // With what its command and scripts name.
+  compute::Inputs inputs_of(const observe::Result& result) const;
 
   sim::Job job;
   std::vector<std::string> program;
@@ -36,10 +36,5 @@ class SweepPoint {
 
   mutable Environment environment_;
 };
-
-// Those of our variables that change a run although the program is never seen to read them: the MPI library's, OpenMP's
-// and the loader's.
-Environment inherited_settings();
-void replace_inherited_settings(const Environment& settings);
 
 }  // namespace mpiemu::study

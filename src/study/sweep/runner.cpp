@@ -20,6 +20,7 @@
 #include "launch/repeat.hpp"
 #include "sim/settings_report.hpp"
 #include "study/replay.hpp"
+#include "study/sweep/variables.hpp"
 
 namespace mpiemu::study {
 namespace {
@@ -60,14 +61,11 @@ void redirect(int descriptor, const std::string& path, int flags) {
   close(opened);
 }
 
-// In a worker of its own, whose descriptors and variables end with it.
+// In a worker of its own, whose descriptors end with it.
 observe::Result run_in_worker(SweepPoint point) {
   const MemoryFile complaints;
   redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
   redirect(STDERR_FILENO, complaints.path(), O_WRONLY | O_APPEND);
-  for (const auto& [name, value] : process_environment()) {
-    if (is_batch_variable(name)) unsetenv(name.c_str());
-  }
   point.job.reports_inputs = true;
   if (point.is_trace()) point.job.environment.merge(process_environment());
   observe::Result result = point.is_trace()
@@ -113,14 +111,27 @@ std::vector<SweepRunner::Stored> SweepRunner::stored() const {
   return all;
 }
 
+void SweepRunner::add_notes_on_variables(const SweepPoint& run, observe::Result& result) const {
+  const std::set<std::string> read = run.inputs_of(result).variables;
+  const Environment counted = variables_that_count();
+  for (const std::string& name : read) {
+    if (std::getenv(name.c_str()) != nullptr && !counted.contains(name) && !run.job.environment.contains(name))
+      result.notes.push_back("the program reads " + name + ", which only the batch job that runs this sweep has set");
+  }
+  // A process may have read one before it became a rank.
+  for (const auto& variable : result.isolation == "process" ? Environment{} : run.job.environment) {
+    const std::string& name = variable.first;
+    const auto is_replaced = [&](const std::string& word) { return word.find('{' + name + '}') != std::string::npos; };
+    if (sim::is_for_the_program(name) && !name.starts_with("LD_") && !read.contains(name) &&
+        !study_.job.environment.contains(name) && std::ranges::none_of(study_.program, is_replaced))
+      result.notes.push_back(name + " is varied, but the program was not seen to read it");
+  }
+}
+
 void SweepRunner::keep(std::size_t point, observe::Result result, SweepPoint::Clock::time_point start) const {
   const SweepPoint run = point_at(point);
   const compute::Origin facts = run.facts_of_result(result, start);
-  for (const std::string& name : result.completed ? run.unread_variables(result) : std::vector<std::string>{}) {
-    const auto is_replaced = [&](const std::string& word) { return word.find('{' + name + '}') != std::string::npos; };
-    if (!study_.job.environment.contains(name) && std::ranges::none_of(study_.program, is_replaced))
-      result.notes.push_back(name + " is varied, but the program was not seen to read it");
-  }
+  if (result.completed) add_notes_on_variables(run, result);
   result.files_read = result.variables_read = {};
   folder_.keep(fmt::format("point-{}", point), facts, launch::encode(result));
 }
@@ -142,20 +153,21 @@ SweepPoint SweepRunner::with_compute(SweepPoint point) const {
   std::optional<std::string> file = saved_compute(point);
   if (!file) {
     const MemoryFile times;
-    const auto start = SweepPoint::Clock::now();
+    const auto start = folder_.now();
     const observe::Result result = run_in_worker({launch::measurement_of(point.job, times.path()), point.program});
     std::ostringstream text;
     text << std::ifstream(times.path()).rdbuf();
     file = folder_.keep("compute/" + compute_subject(point), point.facts_of_compute(result, start), text.str());
   }
   point.job.compute_file = *file;
+  point.job.checks_saved_compute = false;
   point.job.repeats = 0;
   return point;
 }
 
 void SweepRunner::run(const std::vector<std::size_t>& points, int width, const OnProgress& on_progress) const {
   const auto keep_failure = [&](std::size_t point, const TaskOutcome& outcome) {
-    keep(point, {.exit_status = 1, .completed = false, .failure = outcome.text}, SweepPoint::Clock::now());
+    keep(point, {.exit_status = 1, .completed = false, .failure = outcome.text}, folder_.now());
   };
   // Each worker would otherwise read our libraries and the program for their checksums.
   if (!points.empty()) point_at(points.front()).facts_of_result({}, {});
@@ -167,7 +179,7 @@ void SweepRunner::run(const std::vector<std::size_t>& points, int width, const O
   }
   const auto run_point = [&](std::size_t at) {
     const SweepPoint point = reuses_compute() ? with_compute(point_at(points[at])) : point_at(points[at]);
-    const auto start = SweepPoint::Clock::now();
+    const auto start = folder_.now();
     keep(points[at], run_in_worker(point), start);
     return "";
   };

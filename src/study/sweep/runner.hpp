@@ -32,6 +32,7 @@ class SweepRunner {
   bool reuses_compute() const;
   std::optional<std::string> saved_compute(const SweepPoint& point) const;
   SweepPoint with_compute(SweepPoint point) const;
+  void add_notes_on_variables(const SweepPoint& run, observe::Result& result) const;
   void keep(std::size_t point, observe::Result result, SweepPoint::Clock::time_point start) const;
 
   const SweepPlan& plan_;

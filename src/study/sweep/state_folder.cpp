@@ -1,5 +1,8 @@
 #include "study/sweep/state_folder.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <cerrno>
 #include <cstring>
 #include <nlohmann/json.hpp>
@@ -26,6 +29,12 @@ StateFolder::StateFolder(std::string path, const std::string& study) : path_(std
   const FileLock marking(path_ + "/study.lock", FileLock::Mode::exclusive);
   if (!fs::exists(file)) write_file(file, study);
   mark_ = read_text_file(file);
+}
+
+fs::file_time_type StateFolder::now() const {
+  const std::string file = path_ + "/in-use.lock";
+  utimensat(AT_FDCWD, file.c_str(), nullptr, 0);
+  return fs::last_write_time(file);
 }
 
 std::multimap<std::string, StateFolder::Record> StateFolder::records(const std::string& prefix) const {

@@ -22,6 +22,9 @@ class StateFolder {
   const std::string& path() const { return path_; }
   const std::string& mark() const { return mark_; }
 
+  // By the file system's own clock, with which a run's files can be compared.
+  std::filesystem::file_time_type now() const;
+
   // By subject, such as "point-3". One may begin with a folder, which the keys leave out.
   std::multimap<std::string, Record> records(const std::string& prefix) const;
   // Returns the file.

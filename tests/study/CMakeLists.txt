@@ -1,0 +1,1 @@
+mpiemu_tests(study mpiemu-study)
