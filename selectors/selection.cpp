@@ -24,8 +24,9 @@ Selection::Selection(const SelectionRequest& request) {
   if (names_a_file(request.selector)) {
     const std::string text = read_text_file(request.selector);
     setup.include(version_of_rules(text).value_or(RulesReading().version).selector());
-    // It would take calls from the rules.
-    for (Component& component : setup.components) component.priority = component.name == "han" ? 0 : component.priority;
+    // As the file's heading tells Open MPI's users to.
+    if (text.find("--mca coll_han_priority 0") != std::string::npos)
+      std::ranges::find(setup.components, "han", &Component::name)->priority = 0;
     add_dynamic_rules(setup, request.selector, text);
   } else {
     setup.include(request.selector);

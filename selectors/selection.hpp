@@ -33,6 +33,7 @@ class Selection {
   }
 
   std::vector<AlgorithmUse> algorithms_used() const;
+  const std::set<PluginCall>& plugin_calls() const { return ledger_.plugin_calls; }
   // Each environment variable that took effect, as NAME=VALUE.
   const std::vector<std::string>& settings_applied() const { return settings_; }
   // Whether a variable is among those, or has a note.

@@ -38,9 +38,23 @@ colls::Steps Stack::run(const colls::Call& call) {
   return call.size == 1 ? colls::run(colls::Effective{}, call) : top(call).run(call);
 }
 
+void Stack::list_if_a_plugins(const colls::Effective& chosen, const colls::Call& call) {
+  const auto [known, is_new] = ledger_->is_from_a_plugin.try_emplace(chosen.algorithm);
+  if (is_new) known->second = colls::is_from_a_plugin(*chosen.algorithm);
+  const CollectiveArguments& arguments = call.arguments;
+  if (!known->second || arguments.boundary != 0 || ledger_->plugin_calls.size() == most_plugin_calls) return;
+  const Blocks& blocks = call.input().size > call.output().size ? arguments.input : arguments.output;
+  ledger_->plugin_calls.insert({Function::of(call).name(),
+                                fmt::format("{},segsize={},fanout={}", chosen.algorithm->name,
+                                            chosen.parameters.segsize, chosen.parameters.fanout),
+                                call.size, colls::count_of(blocks, 0), std::max<Bytes>(blocks.element_size, 1),
+                                call.root()});
+}
+
 colls::Steps Stack::carry_out(const Decision& decision, const colls::Call& call) {
   if (colls::is_trivial(call)) return {};
   const colls::Effective chosen = colls::effective(*decision.algorithm, decision.parameters, call);
+  if (call.rank == 0) list_if_a_plugins(chosen, call);
   if (call.rank == 0 && !call.nested) {
     ++ledger_->calls[{chosen.algorithm, call.arguments.blocking}];
     if (decision.forced && !chosen.why.empty()) {

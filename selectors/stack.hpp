@@ -11,6 +11,8 @@ namespace mpiemu::selectors {
 struct Ledger {
   std::map<std::pair<const colls::Algorithm*, bool>, Count> calls;  // by algorithm, and whether the call was blocking
   std::set<std::string> notes;
+  std::set<PluginCall> plugin_calls;
+  std::map<const colls::Algorithm*, bool> is_from_a_plugin;
 };
 
 // One communicator's modules. Each function goes to the highest that serves it.
@@ -33,6 +35,8 @@ class Stack final : public colls::Dispatcher {
   static Decision decide_from(const Module& module, const colls::Call& call);
   Module& top(const colls::Call& call) const { return required(top_[Function::of(call).index()], call); }
   colls::Steps carry_out(const Decision& decision, const colls::Call& call);
+
+  void list_if_a_plugins(const colls::Effective& chosen, const colls::Call& call);
 
   Ledger* ledger_;
   std::vector<std::unique_ptr<Module>> modules_;

@@ -24,4 +24,8 @@ void add_demo(Setup& setup);
 // Serves inter-communicators, under every selector.
 Component inter_component();
 
+inline constexpr std::array han_collectives = {Collective::allgather, Collective::allreduce, Collective::barrier,
+                                               Collective::bcast,     Collective::gather,    Collective::reduce,
+                                               Collective::scatter};
+
 }  // namespace mpiemu::selectors

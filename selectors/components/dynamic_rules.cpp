@@ -76,6 +76,10 @@ class DynamicRules {
 void add_dynamic_rules(Setup& setup, std::string path, std::string text) {
   const bool enabled = setup.mca.flag("coll_tuned_use_dynamic_rules", false);
   if (!enabled && path.empty()) return;
+  if (enabled && !setup.open_mpi)
+    setup.notes.insert(
+        "the coll_tuned parameters take effect, although this selector is not Open MPI's and its library would ignore "
+        "them");
   RulesReading reading{
       setup.open_mpi.value_or(setup.has_old_collective_numbers ? OpenMpiVersion{{1, 6}} : RulesReading().version)};
   if (path.empty()) {

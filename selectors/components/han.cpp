@@ -6,7 +6,7 @@ namespace mpiemu::selectors {
 void add_han(Setup& setup, int priority) {
   using enum Collective;
   std::array<std::optional<Decision>, collective_names.size()> decisions;
-  for (const Collective collective : {allgather, allreduce, barrier, bcast, gather, reduce, scatter}) {
+  for (const Collective collective : han_collectives) {
     const colls::Algorithm& algorithm = colls::find_algorithm(collective, "two_level");
     const std::string parameter = "coll_han_" + std::string(name_of(collective)) + "_segsize";
     const Bytes segsize = algorithm.takes == colls::Takes::nothing ? 0 : setup.mca.number(parameter, 64 * K);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "base/units.hpp"
@@ -90,5 +91,19 @@ struct CollectiveArguments {
   // rank is then one for each of the other group, and the root is negative for those who take no part.
   int boundary = 0;
 };
+
+// A call that a plugin's algorithm has served, so that it can be checked.
+struct PluginCall {
+  std::string function;
+  std::string algorithm;  // as --algorithm takes it
+  int ranks = 0;
+  Count count = 0;
+  Bytes element_size = 1;
+  int root = 0;
+
+  friend auto operator<=>(const PluginCall&, const PluginCall&) = default;
+};
+
+inline constexpr std::size_t most_plugin_calls = 1000;
 
 }  // namespace mpiemu

@@ -54,10 +54,11 @@ void Draft::publish() const {
 // Walking a folder here would allocate.
 void Draft::remove_all() {
   for (const Draft* draft : open_drafts()) {
-    std::array<const char*, 4> words = {"rm", "-rf", draft->path_.c_str(), nullptr};
+    std::array<char*, 4> words = {const_cast<char*>("rm"), const_cast<char*>("-rf"),
+                                  const_cast<char*>(draft->path_.c_str())};
     pid_t child = 0;
-    if (draft->owner_ == getpid() && posix_spawn(&child, "/bin/rm", nullptr, nullptr, const_cast<char**>(words.data()),
-                                                 &const_cast<char*&>(words.back())) == 0)
+    char** const no_variables = &words.back();
+    if (draft->owner_ == getpid() && posix_spawn(&child, "/bin/rm", nullptr, nullptr, words.data(), no_variables) == 0)
       waitpid(child, nullptr, 0);
   }
 }

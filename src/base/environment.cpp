@@ -35,11 +35,33 @@ bool is_library_variable(std::string_view name) {
   if (std::ranges::any_of(Parts{"_HOME", "_ROOT", "_DIR", "_PATH", "_VERSION", "_CC", "_CXX", "_FC", "_F77", "_F90"},
                           ends_so))
     return false;
-  return starts_with_any(
-      name, {"UCX_",        "UCC_",  "HCOLL_", "SHARP_", "MXM_",       "FI_",           "PSM_",
-             "PSM2_",       "PSM3_", "MPICH_", "HYDRA_", "ROMIO_",     "I_MPI_",        "MV2_",
-             "MVP_",        "PSP_",  "PAMI_",  "NCCL_",  "OMP_PLACES", "OMP_PROC_BIND", "GOMP_CPU_AFFINITY",
-             "KMP_AFFINITY"});
+  return starts_with_any(name, {"UCX_",
+                                "UCC_",
+                                "HCOLL_",
+                                "SHARP_",
+                                "MXM_",
+                                "FI_",
+                                "PSM_",
+                                "PSM2_",
+                                "PSM3_",
+                                "MPICH_",
+                                "HYDRA_",
+                                "ROMIO_",
+                                "I_MPI_",
+                                "MV2_",
+                                "MVP_",
+                                "PSP_",
+                                "PAMI_",
+                                "NCCL_",
+                                "OMP_PLACES",
+                                "OMP_PROC_BIND",
+                                "GOMP_CPU_AFFINITY",
+                                "KMP_AFFINITY",
+                                "MPIEXEC_",
+                                "BG_MAPPING",
+                                "BG_SHAREDMEMSIZE",
+                                "BG_THREAD",
+                                "BG_COREDUMP"});
 }
 
 bool is_batch_variable(std::string_view name) {

@@ -6,11 +6,13 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 
 namespace mpiemu {
 
 FileLock::FileLock(const std::string& path, Mode mode)
-    : descriptor_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+    : descriptor_(
+          open(path.c_str(), (std::filesystem::is_directory(path) ? O_RDONLY : O_RDWR | O_CREAT) | O_CLOEXEC, 0666)) {
   flock(descriptor_, mode == Mode::shared ? LOCK_SH : LOCK_EX);
 }
 

@@ -4,7 +4,7 @@
 
 namespace mpiemu {
 
-// A lock among processes, on a file that is made if need be. It is held until this object goes.
+// A lock among processes, on a folder, or on a file that is made if need be. It is held until this object goes.
 class FileLock {
  public:
   enum class Mode : bool { shared, exclusive };

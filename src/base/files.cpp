@@ -46,6 +46,13 @@ std::string checksum_of_file(const std::string& path) {
                                 file.st_size > largest_input_file ? fmt::format(", {}", file.st_mtim.tv_sec) : "");
 }
 
+bool has_changed_since(const std::string& path, std::filesystem::file_time_type start) {
+  struct stat file{};
+  if (stat(path.c_str(), &file) != 0) return false;
+  const auto changed = std::chrono::seconds{file.st_ctim.tv_sec} + std::chrono::nanoseconds{file.st_ctim.tv_nsec};
+  return changed >= std::chrono::file_clock::to_sys(start).time_since_epoch();
+}
+
 void raise_file_limit() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,9 @@ void write_file(const std::string& path, std::string_view text);
 // Tells whether a file has changed: by its content, and beyond 64 MiB by its time too. It is "none" if there is no
 // file.
 std::string checksum_of_file(const std::string& path);
+
+// By the time that the file system stamps it with, which unlike its date nobody can set.
+bool has_changed_since(const std::string& path, std::filesystem::file_time_type start);
 
 // Lets this process open as many files as the system allows, since every rank may have its own.
 void raise_file_limit();

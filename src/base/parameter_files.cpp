@@ -3,9 +3,7 @@
 #include <array>
 #include <boost/algorithm/string/trim.hpp>
 #include <filesystem>
-#include <iomanip>
 #include <regex>
-#include <sstream>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -30,16 +28,31 @@ void set_assignment(Environment& settings, const std::string& text) {
 }
 
 void read_options(const std::string& line, Environment& settings) {
-  std::istringstream words(line);
-  for (std::string option, name, value; words >> option && !option.starts_with('#');) {
-    if ((option == "-x" || option == "--x") && words >> std::quoted(value)) {
-      set_assignment(settings, value);
-    } else if ((option == "-mca" || option == "--mca") && words >> name >> std::quoted(value)) {
-      settings["OMPI_MCA_" + name] = unquoted(value);
+  constexpr std::size_t longest_line = 4096;
+  if (line.size() > longest_line) throw Error("the line is longer than the limit of {} bytes", longest_line);
+  static const std::string value = R"(("[^"]*"|'[^']*'|\S+))";
+  static const std::regex variable(R"(\s*--?x\s+(\w+)\s*=(?:\s*(?=[^-\s])|(?=\S)))" + value);
+  static const std::regex whole_variable(R"(\s*--?x\s+)" + value);
+  static const std::regex parameter(R"(\s*--?mca\s+(\S+)\s+)" + value);
+  std::string rest = line;
+  std::smatch parts;
+  const auto starts_with = [&](const std::regex& option) {
+    return std::regex_search(rest, parts, option, std::regex_constants::match_continuous);
+  };
+  for (;; rest = parts.suffix()) {
+    if (starts_with(variable)) {
+      settings[parts[1]] = unquoted(parts[2]);
+    } else if (starts_with(whole_variable)) {
+      set_assignment(settings, unquoted(parts[1]));
+    } else if (starts_with(parameter)) {
+      settings["OMPI_MCA_" + parts.str(1)] = unquoted(parts[2]);
     } else {
-      throw Error("expected -x NAME=VALUE or --mca NAME VALUE, but found '{:.40}'", option);
+      break;
     }
   }
+  boost::trim(rest);
+  if (!rest.empty() && !rest.starts_with('#'))
+    throw Error("expected -x NAME=VALUE or --mca NAME VALUE, but found '{:.40}'", rest);
 }
 
 void read_parameter(const std::string& line, Environment& settings) {
@@ -93,9 +106,14 @@ std::vector<std::string> parameter_files(const Environment& environment) {
   return files;
 }
 
-Environment with_parameter_files(Environment environment) {
+Environment with_parameter_files(Environment given, Environment inherited) {
+  Environment environment = std::move(given);
+  for (const auto& variable : inherited) {
+    if (variable.first.starts_with("OMPI_MCA_") || variable.first == "HOME") environment.insert(variable);
+  }
   const std::vector<std::string> files = parameter_files(environment);
   for (const std::string& file : files) environment.merge(read_parameter_file(file));
+  environment.merge(inherited);
   for (const std::string_view variable : file_lists) {
     if (!files.empty()) environment.erase(std::string(variable));
   }

@@ -13,7 +13,8 @@ inline constexpr std::string_view parameter_files_variable = "OMPI_MCA_mca_base_
 // The strongest first.
 std::vector<std::string> parameter_files(const Environment& environment);
 
-// Adds what they and mca_base_env_list set, unless it is set already. Throws Error, with the file and the line.
-Environment with_parameter_files(Environment environment);
+// Adds what they and mca_base_env_list set. A file's parameters yield to both environments, and its variables only to
+// the given one. Throws Error, with the file and the line.
+Environment with_parameter_files(Environment given, Environment inherited = {});
 
 }  // namespace mpiemu

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/folding.hpp"
+#include "base/parameter_files.hpp"
 
 namespace mpiemu::cli {
 namespace {
@@ -102,7 +103,16 @@ void add_model_options(Options& options, sim::Job& job) {
       "Set an Open MPI parameter, as in --mca btl_vader_eager_limit 8192");
   const auto add_file = [&job](const std::string& file) {
     std::string& list = job.environment["OMPI_MCA_mca_base_envar_file_prefix"];
-    list += (list.empty() ? "" : ",") + file;
+    if (!list.empty() && list != file)
+      warn("as in Open MPI, --tune " + file + " takes the place of " + list + "; to use both, write A,B");
+    list = file;
+    // Where a command starts from its own environment, the files' variables must still win.
+    for (const auto& [name, value] : with_parameter_files({{"OMPI_MCA_mca_base_envar_file_prefix", file}})) {
+      const char* const inherited = std::getenv(name.c_str());
+      if (!name.starts_with("OMPI_MCA_") && inherited != nullptr && job.environment.contains(name) &&
+          job.environment[name] == inherited)
+        job.environment.erase(name);
+    }
   };
   options.value("--tune", "FILE,...", add_file, "Take Open MPI's parameters and variables from these files");
   options.value(

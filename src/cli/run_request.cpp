@@ -13,6 +13,7 @@
 #include "cli/outputs.hpp"
 #include "launch/call_sites.hpp"
 #include "launch/input_files.hpp"
+#include "launch/staged_outputs.hpp"
 #include "report/json.hpp"
 #include "report/run_page.hpp"
 #include "report/summary.hpp"
@@ -30,6 +31,12 @@ void settle_rank_count(platform::MachineRequest& machine) {
   } else if (!boost::iends_with(machine.platform, ".xml")) {
     throw Error("say how many ranks to run, as in -np 4");
   }
+}
+
+Words outputs_of(const RunRequest& request) {
+  const sim::Job& job = request.job;
+  return {request.report_file,    job.traffic_file, job.timeline_file,
+          job.saved_compute_file, job.trace_folder, request.json_file};
 }
 
 }  // namespace
@@ -66,12 +73,11 @@ void add_run_options(Options& options, RunRequest& request) {
 
 void check_outputs(const RunRequest& request, const Words& subject_files) {
   const sim::Job& job = request.job;
-  Words outputs = {request.report_file, job.traffic_file, job.timeline_file, job.saved_compute_file, job.trace_folder};
-  if (std::ranges::count(outputs, "-") > 0)
+  const Words outputs = outputs_of(request);
+  if (std::count(outputs.begin(), outputs.end() - 1, "-") > 0)
     throw Error("only --json can go to standard output, which the program owns");
   if (std::filesystem::exists(job.trace_folder))
     throw Error("{} exists already, and a trace needs a new folder", job.trace_folder);
-  outputs.push_back(request.json_file);
   require_writable(outputs, inputs_of(job, subject_files));
   if (!job.saved_compute_file.empty() && !job.measure_compute)
     throw Error("with --compute none there is no compute to save");
@@ -79,6 +85,7 @@ void check_outputs(const RunRequest& request, const Words& subject_files) {
 
 int report_on(const observe::Result& result, const RunRequest& request) {
   if (result.completed && !request.quiet) fmt::print(stderr, "{}", report::summary(result));
+  for (const std::string& output : {request.json_file, request.report_file}) launch::require_unread(output, result);
   if (launch::has_figures(result) && was_interrupted == 0 && !request.json_file.empty())
     write_output(request.json_file, report::json(result));
   if (result.details) {
@@ -94,6 +101,8 @@ int run_and_report(RunRequest request) {
   Words command = request.program;
   command.insert(command.end(), request.launch.wrapper.begin(), request.launch.wrapper.end());
   check_outputs(request, launch::command_files(command, request.launch.working_directory));
+  request.job.reports_inputs = std::ranges::any_of(
+      outputs_of(request), [](const std::string& file) { return std::filesystem::is_regular_file(file); });
   request.job.shows_progress = !request.quiet && isatty(STDERR_FILENO) != 0;
   if (request.json_file == "-") request.launch.output = Output::standard_error;
   return report_on(launch::run_program(request.job, request.program, request.launch), request);

@@ -28,6 +28,7 @@ struct Circumstances {
 struct Inputs {
   std::set<std::string> files;  // absolute
   std::set<std::string> variables;
+  std::set<std::string> folders;  // that they list
   bool threads = false;
 };
 
@@ -36,6 +37,8 @@ inline constexpr const char* input_fact = "the standard input";
 
 // Files that were written since `start` are the run's outputs.
 Origin origin_of(const Circumstances& run, const Inputs& inputs, std::filesystem::file_time_type start);
+
+std::vector<std::string> files_among(const Origin& origin);
 
 // The first thing that is not as it was, or nothing.
 std::optional<std::string> find_change(const Origin& saved, const Circumstances& run);

@@ -23,6 +23,10 @@ struct adl_serializer<std::optional<T>> {
 
 }  // namespace nlohmann
 
+namespace mpiemu {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PluginCall, function, algorithm, ranks, count, element_size, root)
+}
+
 namespace mpiemu::platform {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MachineRequest, platform, overrides, ranks, nodes, ranks_per_node,
                                                 map_by, hostfile, oversubscribe, wrap_around, host_flops, cpus_per_rank,
@@ -56,8 +60,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, exit_status, completed, 
                                                 platform, selector, ranks, nodes, compute_mode, flow_network, messages,
                                                 bytes, functions, protocols, algorithms, settings, notes, failure,
                                                 isolation, details, stages, regions, uncertainty, range, repeats,
-                                                has_threads, host_core_rate, calibrated, guessed, files_read,
-                                                variables_read)
+                                                has_threads, host_core_rate, calibrated, guessed, variables_read,
+                                                plugin_calls)
 }  // namespace mpiemu::observe
 
 namespace mpiemu::launch {

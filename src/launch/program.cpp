@@ -57,9 +57,7 @@ bool wants_huge_pages(const sim::Job& job) {
 }
 
 Environment environment_for(const sim::Job& job) {
-  Environment environment = job.environment;
-  environment.merge(process_environment());
-  environment = with_parameter_files(environment);
+  Environment environment = with_parameter_files(job.environment, process_environment());
   preload(environment, installed_path("lib"), "libmpiemu-fiber.so");
 #ifdef __SANITIZE_ADDRESS__
   preload(environment, installed_path("lib"), "libasan.so.8");
@@ -178,12 +176,14 @@ sim::Job with_origin(sim::Job job, const std::vector<std::string>& argv, const P
   return job;
 }
 
-observe::Result run_once(const sim::Job& job, const std::vector<std::string>& argv, const ProgramOptions& options) {
+observe::Result run_once(const sim::Job& job, const std::vector<std::string>& argv, const ProgramOptions& options,
+                         const std::string& file_log) {
   const MemoryFile job_file(encode(with_absolute_paths(job)));
   const MemoryFile replies;
   Process process = process_for(job, argv, options);
   process.environment[job_variable] = job_file.path();
   process.environment[result_variable] = replies.path();
+  if (!file_log.empty()) process.environment[file_log_variable] = file_log;
   const MemoryFile folded_pages;
   if (job.fold_size > 0) {
 #ifdef __SANITIZE_ADDRESS__
@@ -212,7 +212,10 @@ observe::Result run_program(const sim::Job& job, const std::vector<std::string>&
     // A debugger or a tool must see the program's own code run.
     whole.samples &= options.wrapper.empty();
     const StagedOutputs outputs(whole);
-    observe::Result result = run_once(whole, argv, own);
+    const MemoryFile file_log;
+    const bool logs_files = whole.reports_inputs || !whole.saved_compute_file.empty();
+    observe::Result result = run_once(whole, argv, own, logs_files ? file_log.path() : "");
+    result.files = UsedFiles::from_log(file_log.path());
     outputs.publish(result);
     return result;
   };

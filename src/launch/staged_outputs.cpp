@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "base/error.hpp"
+
 namespace mpiemu::launch {
 
 StagedOutputs::StagedOutputs(sim::Job& job) {
@@ -12,10 +14,15 @@ StagedOutputs::StagedOutputs(sim::Job& job) {
   }
 }
 
+void require_unread(const std::string& output, const observe::Result& result) {
+  if (result.files.has_opened_to_read(output)) throw Error("will not overwrite {}, which the program has read", output);
+}
+
 void StagedOutputs::publish(const observe::Result& result) const {
   if (result.was_cut_off()) return;
   for (const Staged& output : outputs_) {
     if (!std::filesystem::exists(output.written)) continue;
+    require_unread(output.target, result);
     if (result.completed || !std::filesystem::exists(output.target)) {
       output.draft.publish();
     } else {

@@ -8,6 +8,9 @@
 
 namespace mpiemu::launch {
 
+// Throws Error if the run has read the file, as far as its job asked to be told.
+void require_unread(const std::string& output, const observe::Result& result);
+
 // Keeps what a simulation writes out of sight until it is known how the run has ended, since the process that writes it
 // may crash.
 class StagedOutputs {

@@ -49,7 +49,6 @@ File::File(Rank& self, MPI_Comm parent, const std::string& path, int access_mode
     : mode(access_mode), view(0, self.type(MPI_BYTE), self.type(MPI_BYTE), "native", {}), self_(&self), path_(path) {
   const Comm& ranks = self.intra_comm(parent);
   const int flags = flags_for(mode);
-  if ((flags & O_WRONLY) == 0) self.port.used_file(path.c_str());
   int cause = 0;
   for (const bool is_first_turn : {true, false}) {
     if (cause == 0 && is_first_turn == (ranks.rank == 0)) {

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/collective.hpp"
+#include "base/file_log.hpp"
 #include "observe/details.hpp"
 
 namespace mpiemu::observe {
@@ -77,9 +79,10 @@ struct Result {
   // What the prediction rests on.
   std::vector<std::string> calibrated;
   std::vector<std::string> guessed;
-  // What the ranks were seen to read, if the job asks.
-  std::vector<std::string> files_read;
+  // What the run was seen to use, if the job asks. Only the process that launched it has the files.
   std::vector<std::string> variables_read;
+  UsedFiles files;
+  std::set<PluginCall> plugin_calls;
 
   // By a crash or an interruption.
   bool was_cut_off() const { return exit_status > 128 && exit_status <= 128 + SIGRTMAX; }

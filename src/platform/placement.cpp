@@ -100,6 +100,10 @@ std::vector<Slots> slots_of_hostfile(const MachineRequest& request, const Platfo
   const bool is_open_mpis = request.reads_hosts_as_open_mpi && std::ranges::none_of(hosts, &HostLine::has_colon);
   if (is_open_mpis) hosts = merged_as_in_open_mpi(hosts);
   const int of_a_bare_name = is_open_mpis ? platform.node.cores() : 1;
+  if (is_open_mpis && !platform.selector.starts_with("openmpi") && !request.ranks_per_node &&
+      !std::ranges::all_of(hosts, [](const HostLine& host) { return host.slots.has_value(); }))
+    notes.push_back("a bare name in " + request.hostfile +
+                    " is a whole node, as in Open MPI; with -f it is one slot, as in MPICH");
   const bool numbered = std::ranges::all_of(hosts, [](const HostLine& host) { return !!number_in(host.name); });
   std::unordered_map<std::string, int> numbers;
   for (const std::string& name : platform.node_names) numbers.emplace(name, numbers.size());

@@ -268,7 +268,7 @@ struct Loading {};
 // has cores.
 struct UsedInput {
   using Item = char;
-  enum class Kind : std::uint8_t { file, written_file, variable, cores };
+  enum class Kind : std::uint8_t { variable, cores };
   Kind kind;
 };
 

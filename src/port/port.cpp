@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 
+#include "base/file_log.hpp"
 #include "compute/loop_state.hpp"
 #include "compute/meter.hpp"
 
@@ -110,11 +110,6 @@ void Port::mark_loading() {
   leave();
 }
 
-void Port::used_file(const char* path, UsedInput::Kind kind) {
-  std::error_code ignored;
-  if (identity_.lists_inputs) used_input(kind, std::filesystem::absolute(path, ignored).native());
-}
-
 void Port::used_input(UsedInput::Kind kind, std::string_view name) {
   if (link_->listed_inputs.emplace(kind, name).second) batch_.add(UsedInput{kind}, std::span(name));
 }
@@ -190,19 +185,12 @@ void Port::fail(int status, std::string_view message) {
 void Port::end(int status) {
   if (is_waiting_) return;  // its host finds it gone
   enter(FunctionId::none, nullptr);
-  const auto list_library = [](dl_phdr_info* module, std::size_t /*size*/, void* port) {
-    if (std::strchr(module->dlpi_name, '/') != nullptr) static_cast<Port*>(port)->used_file(module->dlpi_name);
+  // Some were loaded since the start.
+  const auto list_library = [](dl_phdr_info* module, std::size_t /*size*/, void* /*unused*/) {
+    if (std::strchr(module->dlpi_name, '/') != nullptr) log_file_use(FileUse::read, module->dlpi_name);
     return 0;
   };
-  if (identity_.lists_inputs && identity_.rank == 0) {
-    dl_iterate_phdr(list_library, this);
-    // A script may have chosen these.
-    for (const char* const link : {"/proc/self/exe", "/proc/self/fd/0"}) {
-      if (std::error_code ignored;
-          std::filesystem::is_regular_file(link, ignored) && std::filesystem::hard_link_count(link, ignored) > 0)
-        used_file(std::filesystem::read_symlink(link, ignored).c_str());
-    }
-  }
+  if (identity_.lists_inputs && identity_.rank == 0) dl_iterate_phdr(list_library, nullptr);
   post(End{status});
   if (attends_) attend({});
   link_->hand_over_last(batch_.records());

@@ -129,7 +129,6 @@ class Port {
   // These are for the program's own code. The first waits for its compute, before it does what other ranks can see.
   void publish();
   void mark_loading();
-  void used_file(const char* path, UsedInput::Kind kind = UsedInput::Kind::file);
   void used_input(UsedInput::Kind kind, std::string_view name);
 
   // These may be called outside MPI too.

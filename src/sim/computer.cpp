@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/file_log.hpp"
 #include "base/files.hpp"
 #include "sim/countdown.hpp"
 #include "sim/settings_report.hpp"
@@ -110,12 +111,8 @@ engine::Routine Computer::draw_on_memory(transport::Processor& processor, int ra
 }
 
 void Computer::used(const port::UsedInput& input, std::span<const char> name) {
-  using enum port::UsedInput::Kind;
-  if (input.kind != cores) {
-    (input.kind == variable ? inputs_.variables
-     : input.kind == file   ? inputs_.files
-                            : written_files_)
-        .emplace(name.begin(), name.end());
+  if (input.kind == port::UsedInput::Kind::variable) {
+    inputs_.variables.emplace(name.begin(), name.end());
   } else if (bursts_) {
     inputs_.threads = true;
     bursts_->expect_threads();
@@ -123,22 +120,13 @@ void Computer::used(const port::UsedInput& input, std::span<const char> name) {
 }
 
 void Computer::add_inputs_to(observe::Result& result) const {
-  if (!job_->reports_inputs) return;
-  result.files_read.assign(inputs_.files.begin(), inputs_.files.end());
-  result.variables_read.assign(inputs_.variables.begin(), inputs_.variables.end());
-  for (const std::string& file : inputs_.files) {
-    std::error_code error;
-    if (!file.starts_with("/proc/") && !file.starts_with("/sys/") && !file.ends_with(".pyc") &&
-        !written_files_.contains(file) && std::filesystem::is_regular_file(file, error) &&
-        std::filesystem::last_write_time(file, error) > start_) {
-      result.notes.push_back(file + " changed while the program ran, which reads it");
-      return;
-    }
-  }
+  if (job_->reports_inputs) result.variables_read.assign(inputs_.variables.begin(), inputs_.variables.end());
 }
 
 void Computer::save() {
   if (!bursts_ || !saves()) return;
+  if (const auto log = job_->environment.find(file_log_variable); log != job_->environment.end())
+    inputs_.files = UsedFiles::from_log(log->second).inputs();
   write_file(job_->saved_compute_file, bursts_->text(origin_of(circumstances_, inputs_, start_)));
 }
 

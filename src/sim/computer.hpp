@@ -46,7 +46,6 @@ class Computer {
   port::BurstSource source_ = port::BurstSource::none;
   std::optional<compute::Bursts> bursts_;
   compute::Inputs inputs_;
-  std::set<std::string> written_files_;
 };
 
 // How many cores the ranks have for their threads, as saved bursts record it.

@@ -46,6 +46,7 @@ void add_models(const Run& run, observe::Result& result) {
   for (const selectors::AlgorithmUse& use : cluster.selection.algorithms_used()) {
     result.algorithms.push_back({use.collective, use.algorithm, use.calls});
   }
+  result.plugin_calls = cluster.selection.plugin_calls();
   for (const auto& [use, calls] : run.services.nccl().calls)
     result.algorithms.push_back({use.first, use.second, calls});
   for (const auto& note : cluster.notes) result.notes.push_back(note.second);

@@ -60,7 +60,7 @@ bool is_wrong(const sim::Job& job, const Candidate& candidate, const CollectiveC
   return true;
 }
 
-// A program's sizes are not known beforehand, so a few stand for them.
+// Before the program runs on it, and perhaps hangs. A few sizes stand for the program's.
 bool has_wrong_algorithm(const sim::Job& job, const Candidate& candidate, Comparison& comparison) {
   for (std::size_t number = 0; number < selectors::Function::total; ++number) {
     const selectors::Function function{static_cast<Collective>(number / 2), number % 2 == 0};
@@ -72,6 +72,30 @@ bool has_wrong_algorithm(const sim::Job& job, const Candidate& candidate, Compar
     }
   }
   return false;
+}
+
+// Each on a communicator of as many ranks.
+bool has_made_wrong_call(const sim::Job& job, const observe::Result& run, const Candidate& candidate,
+                         Comparison& comparison) {
+  if (run.plugin_calls.size() == most_plugin_calls)
+    comparison.notes.insert(
+        fmt::format("only the first {} different calls to a plugin's algorithms were checked", most_plugin_calls));
+  return std::ranges::any_of(run.plugin_calls, [&](const PluginCall& made) {
+    sim::Job alone = job;
+    if (made.ranks != job.machine.ranks)
+      alone.machine = {.platform = job.machine.platform,
+                       .overrides = job.machine.overrides,
+                       .ranks = made.ranks,
+                       .ranks_per_node = job.machine.ranks_per_node,
+                       .oversubscribe = job.machine.oversubscribe};
+    alone.algorithms = {made.function + '=' + made.algorithm};
+    return is_wrong(alone, candidate,
+                    {.function = selectors::Function::named(made.function),
+                     .count = made.count,
+                     .type_size = made.element_size,
+                     .root = made.root},
+                    comparison);
+  });
 }
 
 }  // namespace
@@ -120,6 +144,8 @@ Comparison compare_on_program(const sim::Job& job, const std::vector<Candidate>&
       if (has_wrong_algorithm(job_for(job, candidate, count), candidate, comparison)) continue;
       const observe::Result result =
           launch::run_program(job_for(job, candidate, count), program, {.output = Output::discarded});
+      if (has_made_wrong_call(job_for(job, candidate, count), result, candidate, comparison)) continue;
+      comparison.notes.insert(result.notes.begin(), result.notes.end());
       if (result.exit_status != 0) {
         throw Error("{} ended with status {} on {} ranks with {}", program.front(), result.exit_status, count,
                     candidate.name());

@@ -25,6 +25,7 @@ struct Comparison {
   std::string platform;
   std::vector<Row> rows;
   std::vector<std::string> wrong_results;  // of the candidates that have no row for that reason
+  std::set<std::string> notes;             // of a program's runs
 };
 
 struct Grid {

@@ -36,7 +36,7 @@ OpenWays ways_of_ucx(const std::string& list) {
   }
   const auto is_fabric = [](const std::string& name) {
     return std::ranges::any_of(std::array{"ib", "rc", "ud", "dc", "ugni", "srd"},
-                               [&](const char* start) { return name.starts_with(start); });
+                               [&](const char* kind) { return name.substr(0, name.find_first_of("_:")) == kind; });
   };
   return {std::ranges::any_of(std::array{"sm", "shm", "mm", "posix", "sysv", "xpmem"}, allows),
           std::ranges::any_of(split(list, ','), is_fabric), allows("tcp")};

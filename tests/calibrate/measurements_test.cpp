@@ -178,6 +178,26 @@ TEST_F(Files, OfStreamGiveTheBestTriadAndItsCores) {
   EXPECT_THAT(complaint(stream_title + "Triad: 20,000.0 0.13 0.12 0.14\n"), HasSubstr("run.txt:3"));
 }
 
+TEST_F(Files, WithLabelsThatCannotHoldAreLeftOut) {
+  const std::string latency = "# OSU MPI Latency Test\n# Size Latency (us)\n8 1.50\n";
+  for (const char* labels : {"same_socket,np=2,ppn=1", "same_socket,nodes=2", "other_node,nodes=1"})
+    EXPECT_THAT(complaint(latency, labels), HasSubstr("contradicts nodes or ppn"));
+  EXPECT_THAT(complaint(latency, "np=8,ppn=4"), HasSubstr("runs on two ranks"));
+  EXPECT_THAT(complaint(latency, "other_node,unit=ms"), HasSubstr("another unit"));
+  EXPECT_THAT(complaint("# osu_allreduce\nbytes,microseconds\n8,1.5\n"), HasSubstr("it may be of allreduce"));
+}
+
+TEST_F(Files, ThatAreDeadOrDisagreeAreNamedAndLoseNoOthers) {
+  const Labels labels = parse_labels("other_node,benchmark=pingpong");
+  const Measurements measurements = read_measurements({{folder.write("dead.txt", "srun: error: cancelled\n"), labels},
+                                                       {folder.write("a.csv", "bytes,us\n8,1\n16,NaN\n"), labels},
+                                                       {folder.write("b.csv", "bytes,us\n8,3\n"), labels}},
+                                                      {});
+  EXPECT_THAT(measurements.series.at(0).seconds, ElementsAre(microseconds(8, 2)));
+  EXPECT_THAT(measurements.notes,
+              ElementsAre(HasSubstr("dead.txt"), HasSubstr("a.csv:3"), HasSubstr("differ by 3.0 times")));
+}
+
 TEST_F(Files, MayHoldSeveralRunsOfStreamOfWhichSomeFailed) {
   const auto run_on = [](int threads) {
     return fmt::format("{}Number of Threads counted = {}\n", stream_title, threads);

@@ -59,6 +59,11 @@ TEST_F(LibrarySettings, ComeFromParameterFilesTheStrongestFirst) {
   EXPECT_EQ(algorithm_with("--mca mca_base_param_files a.conf --tune b.tune"), "chain");
   EXPECT_EQ(algorithm_with("--tune b.tune,a.conf --mca coll_tuned_bcast_algorithm 7"), "knomial");
   EXPECT_EQ(output_of(there + "mpirun -np 1 --tune b.tune" + program("behaviour") + "variable"), "hello\n");
+  const std::string greet = program("behaviour") + "variable";
+  folder.write("c.tune", "-x GREETING = \"good day\" -x OTHER= -x PATH\n");
+  EXPECT_EQ(output_of(there + "GREETING=no mpirun -np 1 --tune b.tune --tune c.tune" + greet), "good day\n");
+  EXPECT_EQ(output_of(there + "mpirun -np 1 -x GREETING=hi --tune c.tune" + greet), "hi\n");
+  EXPECT_THAT(notes_with("-np 4 --selector mpich --tune a.conf"), Contains(HasSubstr("not Open MPI's")));
   output_of(there + "mkdir .openmpi && cp a.conf .openmpi/mca-params.conf");
   EXPECT_EQ(algorithm_with(""), "pipeline");
   EXPECT_THAT(output_of(there + "mpiemu select -np 4 --collective bcast --count 8"), HasSubstr("pipeline"));

@@ -60,6 +60,44 @@ TEST_F(StoredPoints, RunAgainAfterAChangeOfWhatAScriptNames) {
   EXPECT_NEAR(times("N=2 " + kept + script)[0], first + 11, 1e-6);
 }
 
+TEST_F(StoredPoints, RunAgainOnceAFileAppearsThatTheProgramLooksFor) {
+  output_of(there + "mkdir cases");
+  const double first = times(kept + app + "cases")[0];
+  folder.write("cases/a", "");
+  EXPECT_NEAR(times(kept + app + "cases")[0], first + 1, 1e-6);
+  folder.write("restart", "");
+  EXPECT_NEAR(times(kept + app + "cases")[0], first + 1001, 1e-6);
+}
+
+TEST_F(StoredPoints, RunAgainAfterAChangeOfWhatAToolReadsEvenIfItIsDatedAhead) {
+  const std::string script = " sh -c 'exec \"$0\" $(gzip -dc n.*)'" + app;
+  const auto with = [&](const std::string& number) {
+    return times("echo " + number + " | gzip >n.gz && touch -d tomorrow n.gz && " + kept + script)[0];
+  };
+  const double first = with("10");
+  EXPECT_NEAR(with("30"), first + 20, 1e-6);
+}
+
+TEST_F(StoredPoints, TakeTurnsIfTheyShareAFile) {
+  const std::string command =
+      "mpiemu sweep --json - -np 2 --compute none -j4 --vary N=0,100,200,300 sh -c 'echo $N >implied.dat; sleep 0.1; "
+      "exec \"$0\"'" +
+      app;
+  const std::vector<double> each = times(command);
+  for (int point = 1; point < 4; ++point) EXPECT_NEAR(each[point] - each[0], 100 * point, 1e-6);
+  EXPECT_THAT(run_command(there + command).err, HasSubstr("one at a time"));
+}
+
+TEST_F(StoredPoints, ReplaceNoInputAndNoGoodTableWithFailures) {
+  folder.write("implied.dat", "7");
+  EXPECT_THAT(complaint_of(there + sweep + "--csv implied.dat" + app), HasSubstr("will not overwrite"));
+  EXPECT_THAT(complaint_of(there + sweep + "--csv implied.dat false"), HasSubstr("stays as it was"));
+  for (const char* output : {"--json", "--traffic"})
+    EXPECT_THAT(complaint_of(there + "mpirun -np 2 " + output + " implied.dat" + app), HasSubstr("will not overwrite"));
+  EXPECT_EQ(folder.read("implied.dat"), "7");
+  EXPECT_THAT(run_command(there + sweep + app + "<implied.dat").err, HasSubstr("no standard input"));
+}
+
 TEST_F(StoredPoints, RunAgainAfterAChangeOfAPlatformThatIsExtended) {
   folder.write("base.json", R"({"extends": "cluster", "network": {"bandwidth": "100Gbps"}})");
   folder.write("mine.json", R"({"extends": "base.json"})");

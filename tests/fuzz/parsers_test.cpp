@@ -73,10 +73,11 @@ TEST_F(Damaged, BenchmarkOutputGivesOnlyFinitePositiveTimes) {
       "# Benchmarking Alltoall\n# #processes = 8\n#bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n4 1000 1.0 "
       "3.0 2.0\n",
       "  8 40.690104  0.00000150\n 1024 3472.222222  0.00000225\n",
-      "Core 1,Core 2,bytes,microseconds\n0,9,8,1.5\n0,12,1024,2.25\n",
+      "Core 1,Core 2,bytes,microseconds\n0,1,8,1.5\n0,5,1024,2.25\n",
       "benchmark;ranks;\"Size\";\"Time (ms)\"\nbcast;4;8;0,0015\nbcast;4;1KiB;0,00225\n"};
   fuzz(samples, 1500, [&](const std::string& text) {
-    const calibrate::LabelledFile file{folder.write("run.txt", text), calibrate::parse_labels("other_node")};
+    const calibrate::LabelledFile file{folder.write("run.txt", text),
+                                       calibrate::parse_labels(text.starts_with("Core") ? "" : "other_node")};
     for (const calibrate::Series& series :
          calibrate::read_measurements({file}, {.sockets = 2, .cores_per_socket = 4}).series) {
       for (const auto& [bytes, seconds] : series.seconds)

@@ -1,12 +1,22 @@
 /* Its time depends on all that a sweep can vary, and not on the host: it sleeps, and then broadcasts.
- * usage: sensitive [FILE|MICROSECONDS], with the variable PAUSE in microseconds too */
+ * usage: sensitive [FILE|FOLDER|MICROSECONDS], with the variable PAUSE in microseconds too */
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "check.h"
 
+static long files_in(DIR* folder) {
+  long count = 0;
+  while (readdir(folder) != NULL) count++;
+  closedir(folder);
+  return count;
+}
+
 static long number_in(const char* word) {
+  DIR* folder = opendir(word);
+  if (folder != NULL) return files_in(folder);
   char text[32] = "";
   FILE* file = fopen(word, "r");
   if (file == NULL) return strtol(word, NULL, 10);
@@ -27,7 +37,8 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   MPI_Comm_size(node, &on_node);
-  const long pause = (argc > 1 ? number_in(argv[1]) : 0) + number_in("implied.dat") + variable("PAUSE");
+  const long pause = (argc > 1 ? number_in(argv[1]) : 0) + number_in("implied.dat") + variable("PAUSE") +
+                     (access("restart", F_OK) == 0 ? 1000 : 0);
   long threads = 0;
 #ifdef _OPENMP
 #pragma omp parallel reduction(+ : threads)

@@ -35,6 +35,7 @@ TEST(ResultCheck, NamesTheStepThatIsWrongAndRanksOnlyTheOthers) {
             "data of ranks 0 to 1"},
            {"twice", "step 10 of rank 1 (combine) counts the data of rank 0 twice"},
            {"lost", "step 2 of rank 0 (receive from rank 1) waits for a message that is never sent"},
+           {"in_place", "allreduce of 8 bytes on 8 ranks in place is wrong"},
            {"early", "the buffer of step 3 of rank 0 (send to rank 1) changes before"}}) {
     const Outcome outcome = run_command(fmt::format("MISTAKE={}{}", mistake, compare));
     EXPECT_EQ(outcome.status, 1);
@@ -49,6 +50,32 @@ TEST(ResultCheck, GuardsTuningAndProgramsToo) {
   EXPECT_THAT(complaint_of("MISTAKE=short mpiemu compare -np 8 --algorithm allreduce=doubling" + plugin +
                            program("one_collective") + "allreduce 1 0"),
               HasSubstr("step 5 of rank 0"));
+}
+
+TEST(ResultCheck, LetsNoRankLeaveABarrierEarly) {
+  const std::string compare = " mpiemu compare -np 4 --algorithm barrier=reporting" + plugin;
+  EXPECT_THAT(output_of(compare), HasSubstr("reporting"));
+  EXPECT_THAT(complaint_of("MISTAKE=open" + compare),
+              HasSubstr("rank 1 leaves after step 1, and cannot know that rank 0 has arrived"));
+}
+
+TEST(ResultCheck, FollowsTheCallsThatAProgramMakes) {
+  const TemporaryFolder folder;
+  const std::string source = folder.write("pairs.c", R"(#include <mpi.h>
+    int main(int argc, char** argv) {
+      int rank, in[7] = {0}, out[7];
+      MPI_Comm pair;
+      MPI_Init(&argc, &argv);
+      MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+      MPI_Comm_split(MPI_COMM_WORLD, rank / 2, 0, &pair);
+      MPI_Allreduce(in, out, 7, MPI_INT, MPI_SUM, pair);
+      return MPI_Finalize();
+    })");
+  output_of("mpicc -o " + source + ".out " + source);
+  const std::string compare = " mpiemu compare -np 8 --algorithm allreduce=doubling" + plugin + source + ".out";
+  EXPECT_THAT(output_of(compare), HasSubstr("doubling"));
+  for (const std::string mistake : {"MISTAKE=pair", "MISTAKE=odd"})
+    EXPECT_THAT(complaint_of(mistake + compare), HasSubstr("allreduce of 28 bytes on 2 ranks is wrong"));
 }
 
 TEST(Plugins, ThatReplaceAnAlgorithmKeepItsNumberAndTheOthers) {

@@ -51,6 +51,16 @@ TEST(Tune, SlowsNoCallBetweenItsGridsPoints) {
   EXPECT_GT(gains, 30);
 }
 
+TEST(Tune, LeavesHanItsCollectivesWhereTurningItOffWouldSlowACall) {
+  const std::string command =
+      "mpiemu tune --openmpi 5 --platform orfeo-thin --ppn 4 -np 3,14 --sizes 16,128KiB -o - --collective bcast";
+  EXPECT_THAT(complaint_of(command), HasSubstr("han keeps its collectives"));
+  EXPECT_THAT(output_of(command + ",alltoall"),
+              AllOf(HasSubstr("alltoall"), Not(HasSubstr("bcast")), Not(HasSubstr("han_priority"))));
+  EXPECT_THAT(output_of(command + " --mca coll_han_priority 0"),
+              AllOf(HasSubstr("bcast"), HasSubstr("han_priority 0")));
+}
+
 TEST(Tune, GivesFewElementsNoAlgorithmThatWouldFallBack) {
   const TemporaryFolder folder;
   sim::Job job{.machine = {.platform = "archer2", .ranks = 256}};

@@ -9,7 +9,7 @@ namespace mpiemu::calibrate {
 // What the user says about a file. Where the file says something else, it selects.
 struct Labels {
   Setup setup;
-  double seconds_per_unit = 1e-6;  // of a column of times that names no unit
+  std::optional<double> seconds_per_unit;
   // If not empty, only these are taken.
   std::set<Bytes> only_sizes;
   std::set<int> only_ranks;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -103,6 +104,18 @@ std::optional<platform::Distance> distance_in_job(const Setup& job, int ranks, c
   return distance_of_cores({0, ranks / 2}, node);
 }
 
+void require_possible_distance(const Setup& told, const Setup& labels) {
+  if (!labels.distance) {
+    if (told.loop.suite == Loop::Suite::osu && !told.ranks && labels.ranks > 2)
+      throw Error("it runs on two ranks and not on np={}; say where they lay, as in --as other_node", *labels.ranks);
+    return;
+  }
+  const bool are_apart = labels.distance == platform::Distance::other_node;
+  const int ranks = told.ranks.value_or(labels.ranks.value_or(2));
+  if (are_apart ? labels.nodes == 1 : labels.ranks_per_node == 1 || labels.nodes >= ranks)
+    throw Error("the label {} contradicts nodes or ppn", platform::name_of(*labels.distance));
+}
+
 void settle_pairs(Setup& setup, const Sample& sample, const Setup& job, const Setup& labels,
                   const platform::Node& node) {
   const Setup& told = sample.setup;
@@ -113,6 +126,7 @@ void settle_pairs(Setup& setup, const Sample& sample, const Setup& job, const Se
   setup.buffers = told.buffers.size() == 2 ? told.buffers : labels.buffers;
   if (setup.buffers == "HH") setup.buffers.clear();
   setup.distance = told.distance ? told.distance : labels.distance;
+  if (!told.distance) require_possible_distance(told, labels);
   // One distance cannot hold for a job's smaller tables too, since their partners lie nearer.
   const bool is_part_of_a_job = sample.waiting_ranks > 0 && told.is_windowed();
   if (!setup.distance || is_part_of_a_job) setup.distance = distance_in_job(job, *setup.ranks, node);
@@ -171,14 +185,32 @@ bool is_empty_collective(const Setup& setup, Bytes bytes) {
   return bytes < std::max<Bytes>(setup.loop.type_size, 1) * (is_divided ? *setup.ranks : 1);
 }
 
+// Among several files, one that a cancelled job has left holds up nothing.
+std::vector<Sample> samples_in(const LabelledFile& file, bool is_the_only, std::vector<std::string>& notes) {
+  try {
+    return read_tables(read_text_file(file.path), file.path, file.labels, notes);
+  } catch (const Error& error) {
+    if (is_the_only || !std::filesystem::is_regular_file(file.path)) throw;
+    notes.push_back(fmt::format("left out {}", error.what()));
+    return {};
+  }
+}
+
+// The upper quartile over the lower.
+double spread_of(std::vector<double> times) {
+  std::ranges::sort(times);
+  return times[times.size() * 3 / 4] / times[(times.size() - 1) / 4];
+}
+
 }  // namespace
 
 Measurements read_measurements(const std::vector<LabelledFile>& files, const platform::Node& node) {
   Measurements measurements;
   std::map<Setup, std::map<Bytes, std::vector<Sample>>> runs;
-  for (const auto& [path, labels] : files) {
+  for (const LabelledFile& file : files) {
+    const auto& [path, labels] = file;
     std::set<std::string> said;
-    for (Sample& sample : read_tables(read_text_file(path), path, labels, measurements.notes)) {
+    for (Sample& sample : samples_in(file, files.size() == 1, measurements.notes)) {
       if (!is_wanted(sample, labels)) continue;
       try {
         if (sample.cores && !sample.setup.distance) sample.setup.distance = distance_of_cores(*sample.cores, node);
@@ -201,11 +233,19 @@ Measurements read_measurements(const std::vector<LabelledFile>& files, const pla
   }
   for (const auto& [setup, sizes] : runs) {
     Series& series = measurements.series.emplace_back(setup);
+    std::vector<double> spreads;
     for (const auto& [bytes, samples] : sizes) {
       std::vector<double> times;
       for (const Sample& sample : samples) times.push_back(sample.seconds);
       series.seconds[bytes] = median(times);
+      spreads.push_back(spread_of(times));
       if (samples.front().turns > 0) series.turns[bytes] = samples.front().turns;
+    }
+    constexpr double widest_of_noise = 1.5;
+    if (median(spreads) > widest_of_noise) {
+      measurements.notes.push_back(
+          fmt::format("the runs of {} differ by {:.1f} times, and only their median counts; are their labels right?",
+                      setup.text(), median(spreads)));
     }
   }
   return measurements;

@@ -35,7 +35,9 @@ struct Table {
 class Reader {
  public:
   Reader(const std::string& path, const Labels& labels, std::vector<std::string>& notes)
-      : path_(path), labels_(labels), notes_(notes), earlier_notes_(notes.size()), stream_(path, labels, notes) {}
+      : path_(path), labels_(labels), notes_(notes), earlier_notes_(notes.size()), stream_(path, labels, notes) {
+    take_hint(path.substr(path.rfind('/') + 1));
+  }
 
   // The last line is open if no line feed ends it.
   void read(const std::string& line, bool is_open) {
@@ -92,7 +94,18 @@ class Reader {
       end_table();
       table_ = {.title = heading_.title, .line = line_};
     }
+    if (kind == Heading::Line::other && line.starts_with('#')) take_hint(line);
     return kind != Heading::Line::other;
+  }
+
+  // A comment or a file's name such as "allreduce_64" speaks against a ping-pong.
+  void take_hint(const std::string& text) {
+    static const std::regex word("[A-Za-z]+");
+    for (std::sregex_iterator each(text.begin(), text.end(), word), end; each != end; ++each) {
+      Setup named;
+      if (set_benchmark(named, each->str()) && (named.pattern == Pattern::collective || named.is_windowed()))
+        hint_ = each->str();
+    }
   }
 
   void begin_table(Columns columns) {
@@ -109,6 +122,9 @@ class Reader {
     // As in osu_bw_fan_in and osu_bw_fan_out, which have the title of osu_bw.
     if (heading_.setup.is_windowed() && !table_.columns->is_rate)
       return "whose column is not the rate that its title says";
+    if (const std::optional<double> unit = table_.columns->seconds_per_unit;
+        unit && std::abs(labels_.seconds_per_unit.value_or(*unit) / *unit - 1) > 0.5)
+      return "whose column has another unit than the label";
     return heading_.obstacle;
   }
 
@@ -188,6 +204,7 @@ class Reader {
     for (const std::size_t other : columns.other_values) at = cells[at].empty() ? other : at;
     const std::optional<double> value = columns.number_in(cells[at]);
     if (cells[at].empty() || value == 0) return leave_out("without a time");
+    if (bare(cells[at]) == "nan" || bare(cells[at]) == "na") return leave_out("without a time");
     if (!value || *value < 0) throw Error("expected a {}, not '{}'", columns.is_rate ? "rate" : "time", cells[at]);
     // Benchmarks print a fixed number of decimals, so an open line with fewer has lost digits.
     const std::size_t decimals = cells[at].size() - std::min(cells[at].find('.'), cells[at].size());
@@ -201,8 +218,9 @@ class Reader {
       throw Error("a table of rates needs a label such as benchmark=stream");
     if (columns.is_rate && sample.bytes == 0 && !columns.counts_messages) return true;
     const double per_second = columns.counts_messages ? *value : *value * 1e6 / static_cast<double>(sample.bytes);
-    sample.seconds = columns.is_rate ? streams_of(sample.setup) / per_second
-                                     : *value * columns.seconds_per_unit.value_or(labels_.seconds_per_unit);
+    sample.seconds = columns.is_rate
+                         ? streams_of(sample.setup) / per_second
+                         : *value * columns.seconds_per_unit.value_or(labels_.seconds_per_unit.value_or(1e-6));
     if (!is_possible(sample.seconds)) return leave_out("with an impossible time");
     table_.samples.push_back(std::move(sample));
     return true;
@@ -262,6 +280,8 @@ class Reader {
     if (columns.separator == ' ' || !columns.size || columns.is_of_many_ranks || columns.others.contains("algorithm") ||
         sample.setup.ranks > 2)
       throw Error("it does not say what was timed; give a label such as benchmark=pingpong or benchmark=bcast");
+    if (!hint_.empty())
+      throw Error("it may be of {}; say what was timed, with a label such as benchmark={}", hint_, hint_);
     sample.setup.pattern = Pattern::pingpong;
     return table_.is_taken_for_pingpong = true;
   }
@@ -273,6 +293,7 @@ class Reader {
   StreamOutput stream_;
   int line_ = 0;
   int first_bare_row_ = 0;
+  std::string hint_;
   Heading heading_;
   Table table_;
   std::vector<Sample> samples_;

@@ -71,6 +71,9 @@ class Compare : public Command {
         baseline_file_.empty() ? std::nullopt : std::optional(study::read_baseline(baseline_file_));
 
     const Comparison comparison = compare();
+    for (const std::string& note : comparison.notes) {
+      if (std::ranges::none_of(said_, [&](const std::string& each) { return each.ends_with(note); })) warn(note);
+    }
     if (!comparison.wrong_results.empty()) {
       if (csv_file_ != "-" && json_file_ != "-") fmt::print("{}", text_of(comparison, program_.empty()));
       throw Error("{}", fmt::join(comparison.wrong_results, "\nmpiemu: "));
@@ -94,8 +97,8 @@ class Compare : public Command {
     const bool has_grid = !grid_.functions.empty() || !grid_.sizes.empty();
     if (has_grid && !program_.empty()) throw Error("give either a program or --collective and --sizes, not both");
     const std::vector<study::Candidate> candidates = list_candidates();
-    for (const std::string& note : study::notes_on_candidates(job_, candidates, std::ranges::max(grid_.ranks)))
-      warn(note);
+    said_ = study::notes_on_candidates(job_, candidates, std::ranges::max(grid_.ranks));
+    for (const std::string& note : said_) warn(note);
     report::Progress progress("comparing");
     const auto show = progress.reporter();
     if (!program_.empty()) return study::compare_on_program(job_, candidates, grid_.ranks, program_, show);
@@ -131,6 +134,7 @@ class Compare : public Command {
   Words selectors_;
   Words algorithms_;
   Words program_;
+  Words said_;
   std::string csv_file_;
   std::string json_file_;
   std::string baseline_file_;

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/draft.hpp"
 #include "base/files.hpp"
 #include "base/installation.hpp"
 #include "base/parallel.hpp"
@@ -70,6 +71,8 @@ class Sweep : public Command {
     if (plan_.axes().empty()) throw Error("say what to vary, as in --vary network.latency=1us,2us");
     check_keys();
     check_outputs();
+    if (std::error_code none; std::filesystem::file_size("/dev/stdin", none) > 0 && !none)
+      warn("the points get no standard input; to give them a file, run sh -c './app < FILE'");
     if (const char* const settings = std::getenv(submitted_settings); settings != nullptr && shard_)
       study::adopt_variables(settings);
 
@@ -165,6 +168,7 @@ class Sweep : public Command {
     std::vector<observe::Result> results;
     std::string change;
     for (study::SweepRunner::Stored& each : runner.stored()) {
+      require_writable({csv_file_, json_file_, page_file_}, each.inputs);
       if (each.result) results.push_back(std::move(*each.result));
       if (!each.result && !each.change.empty()) change = each.change;
     }
@@ -199,9 +203,15 @@ class Sweep : public Command {
   }
 
   void write(const study::SweepOutputs& outputs) const {
-    if (!csv_file_.empty()) write_output(csv_file_, outputs.csv());
-    if (!json_file_.empty()) write_output(json_file_, outputs.json());
-    if (!page_file_.empty()) write_output(page_file_, outputs.html());
+    const bool has_a_time = std::ranges::any_of(outputs.results, &observe::Result::completed);
+    const auto is_wanted = [&](const std::string& file) {
+      if (has_a_time || !std::filesystem::is_regular_file(file) || is_written_in_place(file)) return !file.empty();
+      warn(file + " stays as it was, since every point failed");
+      return false;
+    };
+    if (is_wanted(csv_file_)) write_output(csv_file_, outputs.csv());
+    if (is_wanted(json_file_)) write_output(json_file_, outputs.json());
+    if (is_wanted(page_file_)) write_output(page_file_, outputs.html());
     if (csv_file_ != "-" && json_file_ != "-") fmt::print("{}", outputs.text());
     std::fflush(stdout);
     for (const std::string& note : outputs.notes()) warn(note);

@@ -45,11 +45,6 @@ class Tune : public Command {
     }
     const study::Tuning tuning = study::tune(job_, grid_, version_, report::Progress("tuning").reporter());
     for (const std::string& note : tuning.notes) warn(note);
-    for (const study::Tuning::Gain& gain : tuning.gains) {
-      if (gain.least_speedup > 0.9) continue;
-      warn(fmt::format("with this file, {} on {} ranks takes up to {:.2f} times as long as by default, which has han",
-                       name_of(gain.collective), gain.ranks, 1 / gain.least_speedup));
-    }
     write_output(file_, tuning.rules_file);
     fmt::print(file_ == "-" ? stderr : stdout, "{}", text_of(tuning, version_));
     return 0;

@@ -12,6 +12,7 @@
 #include <cstring>
 #include <utility>
 
+#include "host/fiber/fiber_host.hpp"
 #include "host/fiber/modules.hpp"
 #include "host/fiber/rank_process.hpp"
 #include "host/isolation.hpp"
@@ -134,6 +135,10 @@ port::Port* process_port() { return port; }
 port::Port* computing_port() {
   port::Port* const any = running != nullptr ? running->port : port;
   return any != nullptr && !any->inside_function() && any->is_for_this_thread() ? any : nullptr;
+}
+
+void used_file(FileUse use, const char* path, int folder) {
+  if (running != nullptr || FiberHost::instance() == nullptr) log_file_use(use, path, folder);
 }
 
 const cpu_set_t& cores_at_start() { return host_cores; }

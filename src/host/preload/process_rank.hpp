@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "base/file_log.hpp"
 #include "port/port.hpp"
 
 // How a program that does not run as fibers becomes one rank.
@@ -17,6 +18,9 @@ port::Port* computing_port();
 inline void publish() {
   if (port::Port* const port = computing_port()) port->publish();
 }
+
+// Logs it, unless it is the simulator's own.
+void used_file(FileUse use, const char* path, int folder = AT_FDCWD);
 
 // Connects to the launcher, and waits for this rank's turn. Ends the process if there is no job to join.
 port::Port& join_job(std::string_view reason);

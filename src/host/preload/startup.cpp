@@ -88,12 +88,23 @@ void become_one_rank(char** argv) {
   _exit(1);
 }
 
+// The kernel and the loader have opened these.
+void log_own_files() {
+  if (std::getenv(file_log_variable) == nullptr) return;
+  std::error_code ignored;
+  log_file_use(FileUse::read, std::filesystem::read_symlink("/proc/self/exe", ignored).c_str());
+  for (const Module& module : loaded_modules()) {
+    if (std::strchr(module.info.dlpi_name, '/') != nullptr) log_file_use(FileUse::read, module.info.dlpi_name);
+  }
+}
+
 }  // namespace
 }  // namespace mpiemu::host::fiber
 
 int __libc_start_main(FiberHost::Main main, int argc, char** argv, void (*init)(), void (*fini)(),
                       void (*loader_fini)(), void* stack_end) {
   using namespace mpiemu::host::fiber;
+  log_own_files();
   if (isolation().is_mpi_program) isolation().hazard.empty() ? simulate(main, argv) : become_one_rank(argv);
   return MPIEMU_REAL(__libc_start_main)(main, argc, argv, init, fini, loader_fini, stack_end);
 }

@@ -1,6 +1,7 @@
 #include "study/check/dry_run.hpp"
 
 #include <algorithm>
+#include <boost/dynamic_bitset.hpp>
 #include <list>
 #include <utility>
 
@@ -11,12 +12,19 @@ namespace {
 
 using colls::Step;
 
+// In a barrier, the ranks that are known to have arrived. Otherwise empty.
+using Arrivals = boost::dynamic_bitset<>;
+
 // Sends are buffered, and a transfer takes effect when it is waited for.
 class DryRun {
  public:
   DryRun(const std::vector<colls::Call>& calls, std::vector<SymbolicMemory>& memories)
       : memories_(memories), ranks_(calls.size()) {
-    for (const colls::Call& call : calls) ranks_[call.rank].steps = call.select();
+    for (const colls::Call& call : calls) {
+      Rank& rank = ranks_[call.rank];
+      rank.steps = call.select();
+      if (call.arguments.collective == Collective::barrier) rank.arrivals = Arrivals(calls.size()).set(call.rank);
+    }
   }
 
   void run() {
@@ -31,6 +39,12 @@ class DryRun {
     for (const auto& [pair, channel] : channels_) {
       if (!channel.messages.empty()) throw Error("{} is never received", *channel.messages.begin()->second.step);
     }
+    for (me_ = 0; me_ < std::ssize(ranks_); ++me_) {
+      if (const Rank& rank = ranks_[me_]; !rank.arrivals.all()) {
+        throw Error("rank {} leaves after step {}, and cannot know that rank {} has arrived", me_, rank.taken,
+                    (~rank.arrivals).find_first());
+      }
+    }
   }
 
  private:
@@ -44,11 +58,14 @@ class DryRun {
     colls::Buffer buffer;
     Stretch::Text step;
     Stretches data;  // that was sent
+    Arrivals arrivals;
+    bool is_synchronous;
   };
   struct Channel {
     Count sends = 0;
     Count receives = 0;
     std::map<Count, OpenTransfer> messages;
+    std::map<Count, Arrivals> known_to_receives;  // which a synchronous send learns
   };
   struct Rank {
     colls::Steps steps;
@@ -56,6 +73,7 @@ class DryRun {
     std::list<OpenTransfer> open;
     std::optional<std::pair<int, int>> awaited;  // a lane, and how many of its transfers may stay open
     Stretch::Text missing;
+    Arrivals arrivals;
   };
 
   Stretch::Text name_step(const std::string& what) const {
@@ -79,23 +97,25 @@ class DryRun {
     if (step.lane >= colls::lane_count || step.lane < (step.kind == wait ? colls::all_lanes : 0))
       throw Error("{} names a lane that there is not", *name_step(fmt::format("lane {}", step.lane)));
     const int lane = is_started ? step.lane : own_lane;
-    if (step.kind == send || step.kind == start_send || step.kind == exchange) post(true, lane, step.to, step.source);
+    if (step.kind == send || step.kind == start_send || step.kind == exchange)
+      post(true, lane, step.to, step.source, step.synchronous);
     if (step.kind == receive || step.kind == start_receive || step.kind == exchange)
-      post(false, lane, step.from, step.target);
+      post(false, lane, step.from, step.target, false);
     if (step.kind == copy || step.kind == combine) work(step);
     if (!is_started)
       rank.awaited = step.kind == wait ? std::pair<int, int>(step.lane, step.left_open) : std::pair(own_lane, 0);
   }
 
-  void post(bool sends, int lane, int peer, const colls::Buffer& buffer) {
+  void post(bool sends, int lane, int peer, const colls::Buffer& buffer, bool is_synchronous) {
     const Stretch::Text step = name_step(fmt::format("{} rank {}", sends ? "send to" : "receive from", peer));
     if (peer < 0 || peer >= std::ssize(ranks_)) throw Error("{} names a rank that there is not", *step);
     if (buffer.size < 0) throw Error("{} has a negative size", *step);
     Channel& channel = channels_[sends ? std::pair(me_, peer) : std::pair(peer, me_)];
-    const OpenTransfer& transfer =
-        ranks_[me_].open.emplace_back(sends, lane, peer, sends ? channel.sends++ : channel.receives++, buffer, step,
-                                      sends ? memories_[me_].read(buffer) : Stretches{});
+    const OpenTransfer& transfer = ranks_[me_].open.emplace_back(
+        sends, lane, peer, sends ? channel.sends++ : channel.receives++, buffer, step,
+        sends ? memories_[me_].read(buffer) : Stretches{}, ranks_[me_].arrivals, is_synchronous);
     if (sends) channel.messages.emplace(transfer.number, transfer);
+    if (!sends && !transfer.arrivals.empty()) channel.known_to_receives.emplace(transfer.number, transfer.arrivals);
   }
 
   void work(const Step& step) {
@@ -130,7 +150,10 @@ class DryRun {
     if (transfer.sends) {
       if (first_difference(memory.read(transfer.buffer), transfer.data))
         throw Error("the buffer of {} changes before the send is waited for", *transfer.step);
-      return true;
+      if (!transfer.is_synchronous || transfer.arrivals.empty()) return true;
+      const auto known = channels_[{me_, transfer.peer}].known_to_receives.extract(transfer.number);
+      if (known) ranks_[me_].arrivals |= known.mapped();
+      return !known.empty();
     }
     const auto message = channels_[{transfer.peer, me_}].messages.extract(transfer.number);
     if (!message) return false;
@@ -138,6 +161,7 @@ class DryRun {
       throw Error("{} has room for {} bytes, but {} sends {}", *transfer.step, transfer.buffer.size,
                   *message.mapped().step, message.mapped().buffer.size);
     }
+    ranks_[me_].arrivals |= message.mapped().arrivals;
     memory.write(transfer.buffer, message.mapped().data, transfer.step);
     return true;
   }

@@ -26,6 +26,16 @@ CollectiveArguments with_payload(CollectiveArguments arguments, bool is_root) {
   return arguments;
 }
 
+// With MPI_IN_PLACE, a rank's own block lies among all the others.
+colls::Call with_own_block_in_place(colls::Call call) {
+  CollectiveArguments& arguments = call.arguments;
+  const Collective collective = arguments.collective;
+  if (arguments.in_place && scatters(collective)) arguments.output.address = call.input(call.rank).address;
+  if (arguments.in_place && (gathers(collective) || collective == allgather || collective == allgatherv))
+    arguments.input.address = call.output(call.rank).address;
+  return call;
+}
+
 // All that a rank brings to the call.
 colls::Buffer given_by(const colls::Call& call) {
   const Collective collective = call.arguments.collective;
@@ -99,33 +109,48 @@ void check(const CaseSelection& selection, const CollectiveCase& given) {
   std::vector<colls::Call> calls;
   std::vector<SymbolicMemory> memories(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
-    calls.push_back(selection.call(with_payload(arguments.of_rank(rank), rank == given.root), rank));
+    calls.push_back(
+        with_own_block_in_place(selection.call(with_payload(arguments.of_rank(rank), rank == given.root), rank)));
     memories[rank].write(given_by(calls.back()), own_data(calls.back()), nullptr);
   }
   dry_run(calls, memories);
   for (const colls::Call& call : calls) {
     const SymbolicMemory& memory = memories[call.rank];
     require(memory, call.output(), due_to(call, calls), fmt::format("rank {}'s result", call.rank));
-    require(memory, given_by(call), own_data(call), fmt::format("rank {}'s input", call.rank));
+    if (!call.arguments.in_place || scatters(call.arguments.collective))
+      require(memory, given_by(call), own_data(call), fmt::format("rank {}'s input", call.rank));
   }
+}
+
+std::vector<CollectiveCase> variants_of(const CollectiveCase& call, int ranks) {
+  const Collective collective = call.function.collective;
+  std::vector<CollectiveCase> variants = {call};
+  if (gathers(collective) || scatters(collective) || collective == bcast || collective == reduce)
+    variants.emplace_back(call).root = ranks - 1;
+  if (collective != barrier && collective != bcast) variants.emplace_back(call).in_place = true;
+  if (!has_equal_blocks(collective)) {
+    std::vector<Count>& counts = variants.emplace_back(call).counts;
+    for (int rank = 0; rank < ranks; ++rank) counts.push_back(call.count * ((rank + 1) % 3));
+  }
+  return variants;
 }
 
 }  // namespace
 
-std::optional<std::string> find_wrong_result(const sim::Job& job, CollectiveCase call) {
+std::optional<std::string> find_wrong_result(const sim::Job& job, const CollectiveCase& call) {
   const CaseSelection selection(job);
-  const Collective collective = call.function.collective;
-  const bool has_root = gathers(collective) || scatters(collective) || collective == bcast || collective == reduce;
-  try {
-    check(selection, call);
-    if (has_root) call.root = selection.shape.size() - 1;
-    if (has_root) check(selection, call);
-    return std::nullopt;
-  } catch (const Error& error) {
-    return fmt::format("{} of {} bytes on {} ranks{} is wrong: {}", call.function.name(), call.count * call.type_size,
-                       selection.shape.size(), call.root == 0 ? "" : fmt::format(" with root {}", call.root),
-                       error.what());
+  for (const CollectiveCase& each : variants_of(call, selection.shape.size())) {
+    try {
+      check(selection, each);
+    } catch (const Error& error) {
+      return fmt::format(
+          "{}{} on {} ranks{}{}{} is wrong: {}", each.function.name(),
+          each.function.collective == barrier ? "" : fmt::format(" of {} bytes", each.count * each.type_size),
+          selection.shape.size(), each.root == 0 ? "" : fmt::format(" with root {}", each.root),
+          each.in_place ? " in place" : "", each.counts.empty() ? "" : " with unequal blocks", error.what());
+    }
   }
+  return std::nullopt;
 }
 
 }  // namespace mpiemu::study

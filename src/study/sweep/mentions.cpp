@@ -34,6 +34,9 @@ std::string script_in(const std::string& path) {
 void add_mentions(const std::vector<std::string>& command, compute::Inputs& inputs) {
   std::vector<std::string> texts = command;
   std::set<std::string> followed;
+  for (const std::string& file : inputs.files) {
+    if (file.ends_with(".sh") && followed.insert(file).second) texts.push_back(script_in(file));
+  }
   while (!texts.empty()) {
     const std::string text = std::move(texts.back());
     texts.pop_back();

@@ -123,8 +123,8 @@ std::optional<std::string> SweepPoint::find_change(compute::Origin facts) const 
 }
 
 compute::Inputs SweepPoint::inputs_of(const observe::Result& result) const {
-  compute::Inputs inputs{{result.files_read.begin(), result.files_read.end()},
-                         {result.variables_read.begin(), result.variables_read.end()}};
+  compute::Inputs inputs{
+      result.files.inputs(), {result.variables_read.begin(), result.variables_read.end()}, result.files.listed};
   add_mentions(circumstances().command, inputs);
   return inputs;
 }

@@ -1,8 +1,6 @@
 #include "study/sweep/runner.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -16,11 +14,10 @@
 #include "base/text.hpp"
 #include "launch/executable.hpp"
 #include "launch/handover.hpp"
-#include "launch/program.hpp"
 #include "launch/repeat.hpp"
 #include "sim/settings_report.hpp"
-#include "study/replay.hpp"
 #include "study/sweep/variables.hpp"
+#include "study/sweep/worker.hpp"
 
 namespace mpiemu::study {
 namespace {
@@ -55,31 +52,6 @@ std::string compute_subject(const SweepPoint& point) {
   return fmt::format("compute-{}-{}", point.job.machine.ranks, checksum_of(given));
 }
 
-void redirect(int descriptor, const std::string& path, int flags) {
-  const int opened = open(path.c_str(), flags);
-  dup2(opened, descriptor);
-  close(opened);
-}
-
-// In a worker of its own, whose descriptors end with it.
-observe::Result run_in_worker(SweepPoint point) {
-  const MemoryFile complaints;
-  redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
-  redirect(STDERR_FILENO, complaints.path(), O_WRONLY | O_APPEND);
-  point.job.reports_inputs = true;
-  if (point.is_trace()) point.job.environment.merge(process_environment());
-  observe::Result result = point.is_trace()
-                               ? replay(point.job, *trace::open_trace(point.program.front(), 1)).result
-                               : launch::run_program(point.job, point.program, {.output = Output::discarded});
-  if (result.completed) return result;
-  std::ostringstream said;
-  said << std::ifstream(complaints.path()).rdbuf();
-  constexpr std::string_view ours = "mpiemu: ";
-  const std::size_t at = said.view().rfind(ours);
-  const std::string cause = at != std::string::npos ? said.str().substr(at + ours.size()) : result.failure;
-  throw Error("{}", cause.substr(0, cause.find('\n')));
-}
-
 }  // namespace
 
 SweepRunner::SweepRunner(const SweepPlan& plan, SweepPoint study, const std::string& folder)
@@ -103,8 +75,12 @@ std::vector<SweepRunner::Stored> SweepRunner::stored() const {
     const auto [first, last] = records.equal_range(fmt::format("point-{}", point));
     for (auto record = first; record != last && !own.is_done(); ++record) {
       const std::optional<std::string> change = point_at(point).find_change(record->second.facts);
-      if (change) own.change = *change;
-      if (!change) own.result = launch::decode_result(read_text_file(record->second.file));
+      if (change) {
+        own.change = *change;
+        continue;
+      }
+      own.result = launch::decode_result(read_text_file(record->second.file));
+      own.inputs = compute::files_among(record->second.facts);
     }
     if (first == last && first_version_) own.result = first_version_->result_of(point);
   }
@@ -132,7 +108,7 @@ void SweepRunner::keep(std::size_t point, observe::Result result, SweepPoint::Cl
   const SweepPoint run = point_at(point);
   const compute::Origin facts = run.facts_of_result(result, start);
   if (result.completed) add_notes_on_variables(run, result);
-  result.files_read = result.variables_read = {};
+  result.variables_read = {};
   folder_.keep(fmt::format("point-{}", point), facts, launch::encode(result));
 }
 
@@ -153,8 +129,8 @@ SweepPoint SweepRunner::with_compute(SweepPoint point) const {
   std::optional<std::string> file = saved_compute(point);
   if (!file) {
     const MemoryFile times;
-    const auto start = folder_.now();
-    const observe::Result result = run_in_worker({launch::measurement_of(point.job, times.path()), point.program});
+    const auto [result, start] =
+        run_in_worker({launch::measurement_of(point.job, times.path()), point.program}, folder_);
     std::ostringstream text;
     text << std::ifstream(times.path()).rdbuf();
     file = folder_.keep("compute/" + compute_subject(point), point.facts_of_compute(result, start), text.str());
@@ -179,8 +155,8 @@ void SweepRunner::run(const std::vector<std::size_t>& points, int width, const O
   }
   const auto run_point = [&](std::size_t at) {
     const SweepPoint point = reuses_compute() ? with_compute(point_at(points[at])) : point_at(points[at]);
-    const auto start = folder_.now();
-    keep(points[at], run_in_worker(point), start);
+    const auto [result, start] = run_in_worker(point, folder_);
+    keep(points[at], result, start);
     return "";
   };
   std::size_t done = 0;

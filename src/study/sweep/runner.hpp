@@ -12,7 +12,8 @@ class SweepRunner {
  public:
   struct Stored {
     std::optional<observe::Result> result;
-    std::string change;  // if there is none that still holds: what has changed since there was
+    std::vector<std::string> inputs;  // the files that it rests on
+    std::string change;               // if there is none that still holds: what has changed since there was
 
     bool is_done() const { return result && result->completed; }
   };

@@ -6,180 +6,16 @@
 #include "base/error.hpp"
 #include "base/memory_file.hpp"
 #include "base/parallel.hpp"
+#include "selectors/components/components.hpp"
 #include "selectors/rules/file.hpp"
 #include "sim/simulate.hpp"
-#include "study/tune/trials.hpp"
+#include "study/tune/search.hpp"
 
 namespace mpiemu::study {
 namespace {
 
 using selectors::OpenMpiVersion;
 using selectors::RuleTable;
-using Option = Trials::Option;
-
-// A rule must gain this much to earn its line.
-constexpr double worth_a_rule = 1.03;
-// The most that it may lose on a call that is tried. Between the grid's rank counts, most are not tried.
-constexpr double most_loss_on_the_grid = 1.05;
-constexpr double most_loss_off_the_grid = 1.0;
-constexpr std::size_t finalists = 3;
-constexpr std::array<Bytes, 3> segment_sizes = {8192, 32768, 131072};
-constexpr int library_choice = -1;
-
-std::vector<Option> options_for(Collective collective, OpenMpiVersion version) {
-  std::vector<Option> options;
-  for (const colls::Algorithm* algorithm : colls::algorithms_of(collective)) {
-    if (!version.has(*algorithm) && !colls::is_from_a_plugin(*algorithm)) continue;
-    // A rules file sets the number of chains, but no radix.
-    for (const int fanout : algorithm->name == "chain" ? std::vector{2, 4} : std::vector{0}) {
-      options.push_back({.algorithm = algorithm, .parameters = {.fanout = fanout}});
-      if (algorithm->takes == colls::Takes::nothing) continue;
-      for (const Bytes segsize : segment_sizes)
-        options.push_back({.algorithm = algorithm, .parameters = {segsize, fanout}});
-    }
-  }
-  return options;
-}
-
-bool is_the_same(const Option& a, const Option& b) {
-  return a.algorithm == b.algorithm && a.parameters.segsize == b.parameters.segsize &&
-         a.parameters.fanout == b.parameters.fanout;
-}
-
-// One collective's rules. All options race on the grid; the best of them then compete for each octave of sizes, first
-// on the grid's rank counts and then on those between.
-class Search {
- public:
-  Search(const sim::Job& plain, const sim::Job& tuned, Collective collective, const Grid& grid, OpenMpiVersion version,
-         const std::vector<RankBand>& bands)
-      : trials_(plain, tuned, collective),
-        options_(options_for(collective, version)),
-        grid_sizes_(collective == Collective::barrier ? std::vector<Bytes>{1} : grid.sizes),
-        sizes_(collective, version, grid_sizes_),
-        bands_(bands),
-        chosen_(bands.size(), std::vector<int>(sizes_.cells(), library_choice)) {}
-
-  std::vector<RuleTable::Band> run(const std::function<void()>& band_done) {
-    for (const bool on_the_grid : {true, false}) {
-      for (std::size_t band = 0; band < bands_.size(); ++band) {
-        if (bands_[band].is_on_the_grid != on_the_grid) continue;
-        on_the_grid ? choose_by_race(band) : choose_from_neighbours(band);
-        band_done();
-      }
-    }
-    return rules();
-  }
-
- private:
-  // The fastest few, each the best of its algorithm.
-  std::vector<double> race(int ranks, Bytes size) {
-    std::multimap<double, std::size_t, std::greater<>> by_speedup;
-    for (std::size_t at = 0; at < options_.size(); ++at) {
-      const Option& option = options_[at];
-      if (option.parameters.segsize < size && (option.algorithm->name != "two_proc" || ranks == 2))
-        by_speedup.emplace(trials_.speedup(option, ranks, size), at);
-    }
-    std::set<const colls::Algorithm*> seen;
-    std::vector<double> best;
-    for (const auto& [speedup, at] : by_speedup) {
-      if (best.size() < finalists && seen.insert(options_[at].algorithm).second)
-        best.push_back(static_cast<double>(at));
-    }
-    return best;
-  }
-
-  void choose_by_race(std::size_t band) {
-    const int ranks = bands_[band].probes.front();
-    const auto best =
-        numbers_in_parallel(grid_sizes_.size(), [&](std::size_t at) { return race(ranks, grid_sizes_[at]); });
-    choose(band, [&](int cell) {
-      const Range blocks = sizes_.blocks_in(cell, bands_[band], ranks);
-      std::set<int> candidates;
-      for (std::size_t at = 0; at < grid_sizes_.size(); ++at) {
-        const bool is_near = (at + 1 == grid_sizes_.size() || grid_sizes_[at + 1] > blocks.least) &&
-                             (at == 0 || grid_sizes_[at - 1] < blocks.most);
-        if (is_near) candidates.insert(best[at].begin(), best[at].end());
-      }
-      return candidates;
-    });
-  }
-
-  void choose_from_neighbours(std::size_t band) {
-    std::array neighbours = {band, band};
-    while (!bands_[neighbours[0]].is_on_the_grid) --neighbours[0];
-    while (!bands_[neighbours[1]].is_on_the_grid) ++neighbours[1];
-    choose(band, [&](int cell) {
-      std::set<int> candidates = {chosen_[neighbours[0]][cell], chosen_[neighbours[1]][cell]};
-      std::erase_if(candidates,
-                    [&](int at) { return at == library_choice || options_[at].algorithm->name == "two_proc"; });
-      return candidates;
-    });
-  }
-
-  void choose(std::size_t band, const std::function<std::set<int>(int cell)>& candidates_for) {
-    const auto winners = numbers_in_parallel(chosen_[band].size(), [&](std::size_t at) {
-      const auto cell = static_cast<int>(at);
-      return std::vector<double>{static_cast<double>(best_safe(bands_[band], cell, candidates_for(cell)))};
-    });
-    for (std::size_t cell = 0; cell < winners.size(); ++cell) chosen_[band][cell] = static_cast<int>(winners[cell][0]);
-  }
-
-  int best_safe(const RankBand& band, int cell, const std::set<int>& candidates) {
-    const int first = band.probes.front();
-    const Range blocks = sizes_.blocks_in(cell, band, first);
-    std::multimap<double, int, std::greater<>> by_speedup;
-    for (const int at : candidates) {
-      by_speedup.emplace(std::sqrt(trials_.speedup(options_[at], first, blocks.least) *
-                                   trials_.speedup(options_[at], first, blocks.most)),
-                         at);
-    }
-    for (const auto& [speedup, at] : by_speedup) {
-      const auto is_safe = [&, option = at](int ranks) {
-        return trials_.is_safe(options_[option], ranks, sizes_.blocks_in(cell, band, ranks),
-                               band.probes.size() == 1 ? most_loss_on_the_grid : most_loss_off_the_grid);
-      };
-      if (speedup >= worth_a_rule && std::ranges::all_of(band.probes, is_safe)) return at;
-    }
-    return library_choice;
-  }
-
-  // What has not been tried is left to the library.
-  std::vector<RuleTable::Band> rules() const {
-    std::vector<RuleTable::Band> all;
-    const auto add_band = [&](Count ranks, const std::vector<Option>& list) {
-      const auto is_equal = [](const Option& a, const Option& b) {
-        return a.sizes.least == b.sizes.least && is_the_same(a, b);
-      };
-      if (all.empty() || !std::ranges::equal(all.back().rules, list, is_equal))
-        all.push_back({.ranks = {ranks}, .rules = list});
-    };
-    if (bands_.front().ranks.least > 2) add_band(1, {Option{}});
-    for (std::size_t band = 0; band < bands_.size(); ++band) {
-      std::vector<Option> list;
-      const auto add_rule = [&](Bytes from, Option option) {
-        option.sizes.least = from;
-        if (list.empty() || !is_the_same(list.back(), option)) list.push_back(option);
-      };
-      if (sizes_.of_cell(0, bands_[band]).least > 0) add_rule(0, {});
-      for (int cell = 0; cell < sizes_.cells(); ++cell) {
-        const int at = chosen_[band][cell];
-        add_rule(sizes_.of_cell(cell, bands_[band]).least, at == library_choice ? Option{} : options_[at]);
-      }
-      if (const Bytes most = sizes_.of_cell(sizes_.cells() - 1, bands_[band]).most; most < Range{}.most)
-        add_rule(most + 1, {});
-      add_band(bands_[band].ranks.least, list);
-    }
-    add_band(bands_.back().ranks.most + 1, {Option{}});
-    return all;
-  }
-
-  Trials trials_;
-  std::vector<Option> options_;
-  std::vector<Bytes> grid_sizes_;
-  RuleSizes sizes_;
-  const std::vector<RankBand>& bands_;
-  std::vector<std::vector<int>> chosen_;  // by band and cell
-};
 
 // Composite algorithms select again, so only the whole file tells what a rule gains.
 Tuning::Gain measure(sim::Job by_default, sim::Job tuned, Collective collective, int ranks, std::vector<Bytes> sizes) {
@@ -193,7 +29,6 @@ Tuning::Gain measure(sim::Job by_default, sim::Job tuned, Collective collective,
   for (std::size_t at = 0; at < sizes.size(); ++at) {
     const double speedup = speedups[at].front();
     gain.mean_speedup *= std::pow(speedup, 1.0 / static_cast<double>(sizes.size()));
-    gain.least_speedup = std::min(gain.least_speedup, speedup);
     if (speedup > gain.best_speedup) std::tie(gain.best_speedup, gain.best_at) = std::pair(speedup, sizes[at]);
   }
   return gain;
@@ -221,6 +56,51 @@ void settle(Grid& grid, OpenMpiVersion version) {
   });
 }
 
+// A call that takes much longer once han is off and the rules are on, or nothing.
+std::optional<std::string> find_loss_of_han(sim::Job by_default, sim::Job tuned, const Grid& grid,
+                                            const std::vector<RankBand>& bands) {
+  constexpr double most_loss = 1.08;
+  std::vector<Bytes> sizes;
+  for (Bytes size = grid.sizes.front(); size <= grid.sizes.back(); size *= 2)
+    sizes.insert(sizes.end(), {size, size + size / 2});
+  for (const RankBand& band : bands) {
+    for (const int ranks : band.probes) {
+      by_default.machine.ranks = tuned.machine.ranks = ranks;
+      for (const Collective collective : selectors::han_collectives) {
+        for (const Bytes size : collective == Collective::barrier ? std::vector<Bytes>{0} : sizes) {
+          const CollectiveCase call = CollectiveCase::of_size({collective}, size);
+          if (choose_algorithm(by_default, call).effective->name != "two_level") break;
+          const double loss = to_seconds(time_collective(tuned, call)) / to_seconds(time_collective(by_default, call));
+          if (loss > most_loss)
+            return fmt::format("{} of {} bytes on {} ranks would take {:.2f} times as long", name_of(collective), size,
+                               ranks, loss);
+        }
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::string find_rules(const sim::Job& job, const Grid& grid, OpenMpiVersion version,
+                       const std::vector<RankBand>& bands, const std::string& options, RuleTable& table,
+                       const OnProgress& on_progress) {
+  const std::vector<std::string> heading = {
+      fmt::format("Tuned for the platform {}. Open MPI reads it with", job.machine.platform), "  " + options,
+      "Open MPI applies these rules to non-commutative operations too, whose order some algorithms change."};
+  std::string text;
+  std::optional<MemoryFile> file;
+  sim::Job tuned = job;
+  std::size_t done = 0;
+  for (const selectors::Function function : grid.functions) {
+    table.of(function.collective) = search_rules(job, tuned, function.collective, grid, version, bands,
+                                                 [&] { on_progress(++done, bands.size() * grid.functions.size()); });
+    table.close_ranges();
+    text = selectors::classic_rules_text(table, version, heading);
+    tuned.selector = file.emplace(text).path();
+  }
+  return text;
+}
+
 }  // namespace
 
 Tuning tune(sim::Job job, Grid grid, OpenMpiVersion version, const OnProgress& on_progress) {
@@ -230,37 +110,39 @@ Tuning tune(sim::Job job, Grid grid, OpenMpiVersion version, const OnProgress& o
   job.environment["OMPI_MCA_coll_tuned_use_dynamic_rules"] = "0";
   Tuning tuning{.options = "--mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename FILE",
                 .notes = sim::notes_on_settings(job)};
+  const std::vector<RankBand> bands = bands_between(grid.ranks, std::ranges::max(sim::machine_for(job).ranks_on_node));
   const sim::Job by_default = job;
-  // The component han would take calls from the rules, and apply them to its own levels.
-  if (!version.is_before(5)) {
+  // The component han would take these calls from the rules, and apply them to its own levels.
+  const auto is_of_han = [](selectors::Function function) {
+    return std::ranges::count(selectors::han_collectives, function.collective) > 0;
+  };
+  const bool turns_han_off = !version.is_before(5) && std::ranges::any_of(grid.functions, is_of_han);
+  if (turns_han_off) {
     job.environment["OMPI_MCA_coll_han_priority"] = "0";
     tuning.options += " --mca coll_han_priority 0";
   }
-  const std::vector<std::string> heading = {
-      fmt::format("Tuned for the platform {}. Open MPI reads it with", job.machine.platform), "  " + tuning.options,
-      "Open MPI applies these rules to non-commutative operations too, whose order some algorithms change."};
-  const std::vector<RankBand> bands = bands_between(grid.ranks, std::ranges::max(sim::machine_for(job).ranks_on_node));
-
   RuleTable table;
-  std::optional<MemoryFile> file;
-  sim::Job tuned = job;
-  std::size_t done = 0;
-  for (const selectors::Function function : grid.functions) {
-    table.of(function.collective) = Search(job, tuned, function.collective, grid, version, bands).run([&] {
-      on_progress(++done, bands.size() * grid.functions.size());
-    });
-    table.close_ranges();
-    tuning.rules_file = selectors::classic_rules_text(table, version, heading);
-    tuned.selector = file.emplace(tuning.rules_file).path();
-  }
+  tuning.rules_file = find_rules(job, grid, version, bands, tuning.options, table, on_progress);
+  const MemoryFile file(tuning.rules_file);
+  job.selector = file.path();
 
+  if (const auto loss = turns_han_off ? find_loss_of_han(by_default, job, grid, bands) : std::nullopt) {
+    const std::string why = fmt::format(
+        "Open MPI 5's component han keeps its collectives, since without it {}; to tune them all the same, add --mca "
+        "coll_han_priority 0",
+        *loss);
+    std::erase_if(grid.functions, is_of_han);
+    if (grid.functions.empty()) throw Error("{}", why);
+    tuning = tune(by_default, grid, version, on_progress);
+    tuning.notes.push_back(why);
+    return tuning;
+  }
   for (const selectors::Function function : grid.functions) {
     for (const int ranks : grid.ranks) {
-      Tuning::Gain& gain =
-          tuning.gains.emplace_back(measure(by_default, tuned, function.collective, ranks, grid.sizes));
+      Tuning::Gain& gain = tuning.gains.emplace_back(measure(by_default, job, function.collective, ranks, grid.sizes));
       const auto band = std::ranges::find_if(table.of(function.collective),
                                              [&](const RuleTable::Band& each) { return each.ranks.holds(ranks); });
-      gain.rules = static_cast<int>(std::ranges::count_if(band->rules, &Option::algorithm));
+      gain.rules = static_cast<int>(std::ranges::count_if(band->rules, &RuleTable::Rule::algorithm));
       tuning.mean_speedup *=
           std::pow(gain.mean_speedup, 1.0 / static_cast<double>(grid.functions.size() * grid.ranks.size()));
     }

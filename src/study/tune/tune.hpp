@@ -14,7 +14,6 @@ struct Tuning {
     double mean_speedup = 1;  // geometric
     double best_speedup = 1;
     Bytes best_at = 0;
-    double least_speedup = 1;
   };
   std::string rules_file;  // in Open MPI's classic format
   std::vector<Gain> gains;

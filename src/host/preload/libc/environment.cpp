@@ -1,5 +1,6 @@
 // A rank that changes its environment gets a list of its own. What it reads there decides its bursts.
 
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -43,6 +44,8 @@ char* getenv(const char* name) noexcept {
   }
   return nullptr;
 }
+
+char* secure_getenv(const char* name) noexcept { return getauxval(AT_SECURE) != 0 ? nullptr : getenv(name); }
 
 int setenv(const char* name, const char* value, int replace) noexcept {
   if (running == nullptr) return MPIEMU_REAL(setenv)(name, value, replace);

@@ -105,8 +105,7 @@ int fclose(std::FILE* stream) {
 }
 
 std::FILE* freopen(const char* path, const char* mode, std::FILE* stream) {
-  if (mpiemu::port::Port* const port = computing_port(); port != nullptr && path != nullptr && mode[0] == 'r')
-    port->used_file(path);
+  used_file(mode[0] == 'r' ? mpiemu::FileUse::read : mpiemu::FileUse::written, path);
   return is_shared(stream) ? reopen(path, mode, stream) : MPIEMU_REAL(freopen)(path, mode, stream);
 }
 

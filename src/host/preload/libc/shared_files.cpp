@@ -14,13 +14,14 @@ using namespace mpiemu::host::fiber;
 
 namespace {
 
-void before_opening(const char* path, int flags) {
+void before_opening(const char* path, int flags, int folder = AT_FDCWD) {
+  using mpiemu::FileUse;
+  const bool only_writes = (flags & (O_WRONLY | O_TRUNC | O_EXCL)) != 0;
+  used_file(only_writes ? FileUse::written : (flags & O_RDWR) != 0 ? FileUse::updated : FileUse::read, path, folder);
   mpiemu::port::Port* const port = computing_port();
   if (port == nullptr || path == nullptr) return;
   if ((flags & (O_WRONLY | O_CREAT | O_TRUNC)) != 0) port->publish();
   if (std::string_view(path).ends_with(".pyc")) port->mark_loading();
-  if ((flags & (O_WRONLY | O_TRUNC)) == 0) port->used_file(path);
-  if ((flags & O_ACCMODE) != O_RDONLY) port->used_file(path, mpiemu::port::UsedInput::Kind::written_file);
 }
 
 int flags_of(const char* mode) {
@@ -50,11 +51,18 @@ int openat(int folder, const char* path, int flags, ...) {
   va_start(rest, flags);
   const mode_t mode = mode_among(rest, flags);
   va_end(rest);
-  const bool is_elsewhere = folder != AT_FDCWD && path[0] != '/';
-  is_elsewhere ? publish() : before_opening(path, flags);
+  before_opening(path, flags, folder);
   return MPIEMU_REAL(openat)(folder, path, flags, mode);
 }
 [[gnu::alias("openat")]] int openat64(int folder, const char* path, int flags, ...);
+
+// What fortified programs call.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+int __open_2(const char* path, int flags) { return open(path, flags, 0); }
+int __openat_2(int folder, const char* path, int flags) { return openat(folder, path, flags, 0); }
+[[gnu::alias("__open_2")]] int __open64_2(const char* path, int flags);
+[[gnu::alias("__openat_2")]] int __openat64_2(int folder, const char* path, int flags);
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 std::FILE* fopen(const char* path, const char* mode) {
   before_opening(path, flags_of(mode));
