@@ -1,5 +1,7 @@
 // MPICH's variables that force an algorithm. Where one cannot serve a call, MPICH chooses as it otherwise would.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 

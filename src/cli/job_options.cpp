@@ -5,6 +5,7 @@
 
 #include "base/folding.hpp"
 #include "base/parameter_files.hpp"
+#include "cli/command.hpp"
 
 namespace mpiemu::cli {
 namespace {

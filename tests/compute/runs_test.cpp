@@ -48,8 +48,9 @@ TEST_F(Memory, BurstsThatLookAlikeFromOutsideAreToldApart) {
     EXPECT_NEAR(rate(8, kernel + " 24000000 12"), 0.2, 0.06) << kernel;
 }
 
+// Samples of the two may take some sweeps to come, and until then a note calls the traffic a guess.
 TEST_F(Memory, BurstsOfTwoLengthsBetweenTheSameCallsEachKeepTheirOwn) {
-  EXPECT_NEAR(rate(4, "long_and_short 48000000 24", "--set node.l3_cache=0"), 0.2, 0.03);
+  EXPECT_NEAR(rate(4, "long_and_short 48000000 192", "--set node.l3_cache=0"), 0.2, 0.03);
 }
 
 TEST_F(Memory, TrafficFollowsWorkThatGrowsOrComesNowAndThen) {

@@ -18,7 +18,7 @@ std::vector<int> probes_among(int least, int most, int ranks_per_node) {
   return {probes.begin(), probes.end()};
 }
 
-int octave_of(Bytes size) { return std::bit_width(static_cast<std::uint64_t>(size)) - 1; }
+int octave_of(Bytes size) { return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(size))) - 1; }
 
 }  // namespace
 
