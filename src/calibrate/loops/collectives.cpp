@@ -47,6 +47,9 @@ std::pair<int, int> turns_for(const Runner& rank) {
   const bool is_back_to_back = loop.between_calls == Loop::Between::nothing;
   const int real_turns = rank.real_turns > 0 ? rank.real_turns : 1000;
   if (is_back_to_back) return {0, std::min(real_turns, rank.ranks > 48 ? 20 : 1000)};
+  // In these loops a rhythm may take many turns to settle.
+  if (loop.between_calls == Loop::Between::own_barrier && rank.ranks <= 16) return {0, std::min(real_turns, 100)};
+  if (!loop.is_blocking && rank.ranks <= 16) return {40, 60};
   const int warm_ups = rank.ranks > 256                                                     ? 0
                        : rank.is_warm || rank.ranks > 48 || loop.suite == Loop::Suite::ours ? 1
                                                                                             : 20;
