@@ -41,6 +41,7 @@ TEST_F(Files, OfEverySuiteGiveTheSameCurve) {
            "  0:       8 bytes  20000 times -->     40.69 Mbps in       1.50 usec\n  1:    1024 bytes  900 times -->   "
            "3472.22 Mbps in  2.25 usec\n",
            "8 0.043 0.040 0.044 1.50\n1024 3.641 3.500 3.700 2.25\n",
+           "\x1B[1m# OSU\u00A0MPI Latency Test\x1B[0m\n# Size Latency (us)\n8\u00A0 1.50\n1024 2.25\n",
            "bytes,microseconds\n8,1.5\n1024,2.25",
            "\xEF\xBB\xBFMy runs;;\n\"Size\";\"Time (ms)\";\n8;0,0015;\n;;\n1KiB;0,00225;\n",
            "size\tlatency_s\n8\t1.5e-6\n1024\t2.25e-6\n",

@@ -1,6 +1,7 @@
 #include "calibrate/readers/tables.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 #include <regex>
 #include <utility>
@@ -312,6 +313,11 @@ std::vector<Sample> read_tables(const std::string& text, const std::string& path
   while (begin < text.size()) {
     const std::size_t end = std::min(text.find(line_end, begin), text.size());
     std::string line = text.substr(begin, end - begin);
+    // As in what was copied from a terminal or a web page.
+    static const std::regex colour("\x1B\\[[0-9;]*m");
+    if (line.size() <= longest_line && line.find('\x1B') != std::string::npos)
+      line = std::regex_replace(line, colour, "");
+    boost::replace_all(line, "\u00A0", " ");
     // Tabs stay, since they may separate empty cells.
     line.erase(line.find_last_not_of(" \r") + 1).erase(0, line.find_first_not_of(' '));
     const bool may_have_tag = line.size() <= longest_line && (line.starts_with('[') || line.starts_with("0:"));
