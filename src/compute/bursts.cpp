@@ -175,6 +175,12 @@ double Bursts::settle_callback(Address function, double host_picoseconds) {
   return scale_ * interruptions_.filter(burst, of_callbacks_);
 }
 
+double Bursts::settle_start(int rank, double host_picoseconds) {
+  if (source_) host_picoseconds = source_->heading.starts.contains(rank) ? source_->heading.starts[rank] : 0;
+  if (saved_) saved_->heading.starts[rank] = host_picoseconds;
+  return scale_ * host_picoseconds;
+}
+
 bool Bursts::find_traffic(const Rank& rank, Burst& burst) const {
   Burst on_host = burst;
   on_host.host_picoseconds /= scale_;
@@ -215,7 +221,11 @@ double Bursts::uncertainty() const {
 }
 
 std::string Bursts::text(Origin origin) {
-  saved_->heading = {std::move(origin), host_core_rate(), uncertainty(), {kinds_.all().begin(), kinds_.all().end()}};
+  saved_->heading = {std::move(origin),
+                     host_core_rate(),
+                     uncertainty(),
+                     {kinds_.all().begin(), kinds_.all().end()},
+                     saved_->heading.starts};
   return saved_->text();
 }
 

@@ -72,6 +72,8 @@ class Bursts {
 
   // The same for work of the program's that an MPI call did.
   double settle_callback(Address function, double host_picoseconds);
+  // And for what a process did before it loaded MPI, such as starting an interpreter.
+  double settle_start(int rank, double host_picoseconds);
 
   // Gives a long burst its traffic, if that is known by now. Returns whether it may be known better soon.
   bool find_traffic(const Rank& rank, Burst& burst) const;

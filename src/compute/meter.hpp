@@ -21,6 +21,9 @@ class Meter {
 
   // For the bursts until the next call.
   void attend(Attention attention);
+  // For the rest of this turn. Loading libraries and modules does not come again, and its branchy code runs several
+  // times slower in translation, even where that only counts.
+  void stop_sampling() { attention_.memory = attention_.glimpse = false; }
 
   void note_switch() { stopwatch_.note_switch(); }
 

@@ -98,6 +98,12 @@ void SavedBursts::combine(std::span<const SavedBursts> others) {
   std::vector uncertainties{heading.uncertainty};
   for (const SavedBursts& other : others) uncertainties.push_back(other.heading.uncertainty);
   heading.uncertainty = median(uncertainties) / std::sqrt(uncertainties.size());
+  for (auto& [rank, start] : heading.starts) {
+    std::vector times{start};
+    for (const SavedBursts& other : others)
+      times.push_back(other.heading.starts.contains(rank) ? other.heading.starts.at(rank) : start);
+    start = median(times);
+  }
   for (std::size_t rank = 0; rank < ranks_.size(); ++rank) {
     std::vector<Entry>& own = ranks_[rank].bursts;
     std::vector<std::size_t> cursors(others.size());

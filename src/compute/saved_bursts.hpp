@@ -20,6 +20,7 @@ class SavedBursts {
     double core_rate = 0;    // the host's
     double uncertainty = 0;  // of the times, as a share
     std::vector<Kind> kinds;
+    std::map<int, double> starts;  // by rank, if it computed before it loaded MPI
   };
 
   explicit SavedBursts(int ranks) : ranks_(ranks) {}

@@ -18,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ByDistance, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kind::Sampled, share, moving, plain, traffic)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Kind, from, to, opening, sampled_time, first_share, phases,
                                                 times_per_byte, warm_share, is_mixed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedBursts::Heading, origin, core_rate, uncertainty, kinds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SavedBursts::Heading, origin, core_rate, uncertainty, kinds, starts)
 
 namespace {
 

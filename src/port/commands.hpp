@@ -277,6 +277,7 @@ struct Leave {};
 // A burst that no meter took, such as a trace's.
 struct Compute {
   double host_picoseconds;
+  bool is_start = false;  // of a process, before it loaded MPI
 };
 
 // The program has been told this time, so it must be no earlier.

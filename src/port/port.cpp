@@ -107,6 +107,7 @@ void Port::mark_loading() {
   if (identity_.bursts == BurstSource::none) return;
   enter(FunctionId::none, nullptr);
   batch_.add(Loading{});
+  meter_->stop_sampling();
   leave();
 }
 
@@ -166,9 +167,9 @@ void Port::sleep(Time duration) {
   leave();
 }
 
-void Port::work(Time duration) {
+void Port::work(Time duration, bool is_start) {
   if (duration == Time{}) return;
-  batch_.add(Compute{static_cast<double>(duration.count())});
+  batch_.add(Compute{static_cast<double>(duration.count()), is_start});
   knows_time_ = false;
 }
 

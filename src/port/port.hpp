@@ -135,7 +135,7 @@ class Port {
   Time now();
   void sleep(Time duration);
   // Computes for as long as this takes on the host.
-  void work(Time duration);
+  void work(Time duration, bool is_start = false);
   // Ends the whole job with this status, after "rank R in MPI_X: " and the message.
   [[noreturn]] void fail(int status, std::string_view message);
   // The rank's code has ended. Only a process returns from it.

@@ -23,6 +23,10 @@ class Computer {
   Time duration(int rank, const compute::Burst& burst) {
     return burst.host_picoseconds > 0 ? model_->duration(rank, burst) : Time{};
   }
+  Time duration_of(int rank, const port::Compute& given) {
+    return duration(rank,
+                    {given.is_start ? bursts_->settle_start(rank, given.host_picoseconds) : given.host_picoseconds});
+  }
   // Takes a processor through a long burst, which shares the memory's bandwidth with whatever else goes on.
   engine::Routine work(transport::Processor& processor, const compute::Bursts::Rank& rank, compute::Burst burst);
 

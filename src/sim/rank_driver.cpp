@@ -126,7 +126,7 @@ inline void RankDriver::ask_for_attention(bool is_renewed) {
                (is_due && port::is_note(command) && !command.is_any_of<port::Accessed>())) {
       take_note(command);
     } else if (const auto* const compute = command.as<port::Compute>()) {
-      merged.compute += run_->computer.duration(client_.rank, {compute->host_picoseconds});
+      merged.compute += run_->computer.duration_of(client_.rank, *compute);
     } else if (const auto* const work = command.as<port::LocalWork>(); work != nullptr && merged.enters) {
       merged.compute += time_of(*work, function_with(merged.function));
     } else if (!merged.enters || !command.is_any_of<port::Leave>()) {

@@ -71,9 +71,7 @@ class RankDriver {
   void handle(const port::Control& control) { run_->stages.control(client_.rank, control.level, time_shown()); }
   void handle(const port::Loading& loading);
   void handle(const port::UsedInput& input, std::span<const char> name) { run_->computer.used(input, name); }
-  void handle(const port::Compute& compute) {
-    compute_ += run_->computer.duration(client_.rank, {compute.host_picoseconds});
-  }
+  void handle(const port::Compute& compute) { compute_ += run_->computer.duration_of(client_.rank, compute); }
   void handle(const port::ReadClock& read);
   void handle(const port::Merged& merged);
   void handle(const port::Leave& /*leave*/) {}

@@ -196,6 +196,19 @@ int main(void) {
   EXPECT_NEAR(json.at("main_seconds"), 0.2, 0.05);
 }
 
+TEST_F(Computing, SavedComputeKeepsWhatAnInterpreterDidBeforeItLoadedMpi) {
+  folder.write("late.py", R"(import ctypes
+sum(range(3000000))
+mpi = ctypes.CDLL("libmpich.so.12")
+mpi.MPI_Init(None, None)
+import json
+mpi.MPI_Finalize()
+)");
+  const double first = result("-np 2 --save-compute c.txt /usr/bin/python3 late.py").at("startup_seconds");
+  EXPECT_GT(first, 0.01);
+  EXPECT_NEAR(result("-np 2 --compute c.txt /usr/bin/python3 late.py").at("startup_seconds"), first, 0.2 * first);
+}
+
 TEST_F(Computing, RepeatedRunsGiveARangeAndTheProgramsOutputOnce) {
   const Outcome outcome = run_command(run + "-np 2 --repeat 3 --json out.json" + working + "work");
   EXPECT_EQ(outcome.out, "worked\n");

@@ -139,12 +139,15 @@ class Dispatcher {
     registers.rip = exit.target;
     if (is_interrupted_) return static_cast<void>(supervisor_ = nullptr);
 
-    supervisor_->pause();
+    const auto blocks = static_cast<Count>(blocks_left_ - slots.blocks_left);
+    supervisor_->pause(slots.blocks_left == 0 ? 0 : std::max<Count>(blocks, 1), is_at_system_call_);
     if (slots.blocks_left == 0) {
       begin(report());
       exit.branch = nullptr;  // it may belong to the other cache
     }
-    const bool may_go_on = slice_.blocks > 0 && (!is_system_call(exit.target) || is_harmless(registers));
+    is_at_system_call_ = is_system_call(exit.target);
+    blocks_left_ = slots.blocks_left;
+    const bool may_go_on = slice_.blocks > 0 && (!is_at_system_call_ || is_harmless(registers));
     if (const std::byte* const entry = may_go_on ? cache_for(slice_.records)->follow(exit) : nullptr) {
       registers.rip = reinterpret_cast<Word>(entry);
       return supervisor_->resume();
@@ -158,7 +161,7 @@ class Dispatcher {
 
   void begin(Slice slice) {
     slice_ = slice;
-    slots.blocks_left = slice.blocks;
+    blocks_left_ = slots.blocks_left = slice.blocks;
     slots.cursor = accesses_;
     slots.lookup = cache_for(slice.records)->lookup();
   }
@@ -171,6 +174,8 @@ class Dispatcher {
   Supervisor* supervisor_ = nullptr;  // while in translation
   const Slots* owner_ = nullptr;
   bool is_interrupted_ = false;
+  bool is_at_system_call_ = false;
+  Word blocks_left_ = 0;  // when the program last went on
   Slice slice_;
   Word module_changes_ = 0;
   Word* accesses_ = KernelPages::zeros<Word>(most_recording_blocks * most_words);

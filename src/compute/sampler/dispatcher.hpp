@@ -14,8 +14,9 @@ inline constexpr Count most_recording_blocks = 512;
 // Is called in the middle of the program's code, so it may not use the heap or any other state of the C library.
 class Supervisor {
  public:
-  // The program's code stops, and goes on.
-  virtual void pause() = 0;
+  // The program's code stops, and goes on. If it stops for want of a translation, `cold_blocks` have run since it went
+  // on; otherwise that is 0.
+  virtual void pause(Count cold_blocks, bool has_called_the_system) = 0;
   virtual void resume() = 0;
   // A slice is over, perhaps early. Returns the next.
   virtual Slice ran(Slice slice, std::span<const Word> accesses) = 0;

@@ -26,6 +26,10 @@ constexpr std::size_t most_listed = 256;
 constexpr double most_picoseconds_per_record = 2000;
 constexpr double most_slowdown = 10;
 
+// A block that is not in the core's caches or its branch predictor, in picoseconds.
+constexpr double cold_block = 10e3;
+constexpr double longest_way = 3;  // times the usual
+
 struct Period {
   int slices = 0;
   Count recorded_blocks = 0;
@@ -87,7 +91,15 @@ class SlicingSampler final : public Sampler, Supervisor {
     Reuse::Tally tally;
   };
 
-  void pause() override { slice_time_ += stopwatch_->stop(); }
+  // Code that runs for the first time comes to the dispatcher every few blocks, and the way there and into fresh
+  // instructions takes far longer than they do.
+  void pause(Count cold_blocks, bool has_called_the_system) override {
+    const double time = stopwatch_->stop();
+    if (cold_blocks == 0) return static_cast<void>(slice_time_ += time);
+    if (cold_blocks <= 2 && !has_called_the_system) way_ += (std::min(time, 2 * way_) - way_) / 32;
+    const double beyond = time - (has_called_the_system ? 1 : longest_way) * way_;
+    slice_time_ += std::min(time, std::max(beyond, 0.0) + cold_block * static_cast<double>(cold_blocks));
+  }
   void resume() override { stopwatch_->start(); }
   void ended() override { stopwatch_->start(); }
 
@@ -193,6 +205,7 @@ class SlicingSampler final : public Sampler, Supervisor {
   std::vector<Address> warm_pages_;
   int since_counted_ = recording_slices - 2;  // slices
   double slowdown_ = 3;                       // of recording, as last measured
+  double way_ = 300e3;                        // to the dispatcher and back, as last measured
   double slice_time_ = 0;
   double sampled_time_ = 0;
   Count blocks_ = 0;

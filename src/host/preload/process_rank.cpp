@@ -174,8 +174,8 @@ port::Port& join_job(std::string_view reason) {
   if (isolation().is_mpi_program) return *port;
 
   // Its start has run unseen, and its clocks go on from what they showed then.
-  const bool is_measured = port->identity().bursts == port::BurstSource::meter;
-  if (is_measured) port->work(computed);
+  const bool is_measured = port->identity().bursts != port::BurstSource::none;
+  if (is_measured) port->work(computed, /*is_start=*/true);
   const auto start = duration_cast<std::chrono::nanoseconds>(is_measured ? port->now() : Time{});
   clock_starts = {shown.monotonic - start, shown.calendar - start};
   return *port;
