@@ -22,6 +22,7 @@ struct Function {
   static Function named(std::string name);
   std::string name() const { return (blocking ? "" : "i") + std::string(name_of(collective)); }
   std::size_t index() const { return 2 * static_cast<std::size_t>(collective) + (blocking ? 0 : 1); }
+  static Function with_index(std::size_t index) { return {static_cast<Collective>(index / 2), index % 2 == 0}; }
 };
 
 struct Decision {

@@ -80,7 +80,7 @@ void add_variable(Setup& setup, Function function, const std::string& variable, 
 
 void add_mpich_variables(Setup& setup) {
   for (std::size_t number = 0; number < Function::total; ++number) {
-    const Function function{static_cast<Collective>(number / 2), number % 2 == 0};
+    const Function function = Function::with_index(number);
     for (const char* prefix : {"MPIR_CVAR_", "MPIR_PARAM_", "MPICH_"}) {
       const auto found = setup.environment.find(prefix + boost::to_upper_copy(function.name()) + "_INTRA_ALGORITHM");
       if (found == setup.environment.end()) continue;

@@ -1,5 +1,6 @@
 #include "base/file_log.hpp"
 
+#include <link.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -60,7 +61,18 @@ bool is_new(std::string_view record) {
 
 void log_file_use(FileUse use, const char* path, int folder) {
   if (path == nullptr || path[0] == '\0') return;
-  if (const char* const log = std::getenv(file_log_variable)) append(log, use, path, folder);
+  // In a run that logs, getenv is ours and lists what it is asked for.
+  static constinit std::atomic<const char*> log{};
+  if (log == nullptr) log = std::getenv(file_log_variable);
+  if (log != nullptr) append(log, use, path, folder);
+}
+
+void log_loaded_libraries() {
+  const auto log_one = [](dl_phdr_info* module, std::size_t /*size*/, void* /*unused*/) {
+    if (std::strchr(module->dlpi_name, '/') != nullptr) log_file_use(FileUse::read, module->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(log_one, nullptr);
 }
 
 UsedFiles UsedFiles::from_log(const std::string& log) {

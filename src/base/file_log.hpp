@@ -16,6 +16,7 @@ enum class FileUse : char { read = 'r', updated = 'u', written = 'w', probed = '
 
 // Allocates nothing and keeps errno, since it is called from within the C library's functions.
 void log_file_use(FileUse use, const char* path, int folder = AT_FDCWD);
+void log_loaded_libraries();
 
 // By absolute path, and without the system's.
 struct UsedFiles {

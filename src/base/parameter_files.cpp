@@ -56,9 +56,10 @@ void read_options(const std::string& line, Environment& settings) {
 }
 
 void read_parameter(const std::string& line, Environment& settings) {
+  static const std::regex parameter_name("[-.\\w]+");
   const std::size_t equals = line.find('=');
   const std::string name = boost::trim_copy(line.substr(0, equals));
-  if (equals == std::string::npos || name.size() > 200 || !std::regex_match(name, std::regex("[-.\\w]+")))
+  if (equals == std::string::npos || name.size() > 200 || !std::regex_match(name, parameter_name))
     throw Error("expected NAME = VALUE, but found '{:.40}'", line);
   settings["OMPI_MCA_" + name] = unquoted(boost::trim_copy(line.substr(equals + 1)));
 }

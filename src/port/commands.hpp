@@ -264,8 +264,7 @@ struct Control {
 // It is loading more of its code.
 struct Loading {};
 
-// It has read the file or the variable of this name, or may have written the file, or has as many threads as the rank
-// has cores.
+// It has read the variable of this name, or has as many threads as the rank has cores.
 struct UsedInput {
   using Item = char;
   enum class Kind : std::uint8_t { variable, cores };

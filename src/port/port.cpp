@@ -1,7 +1,6 @@
 #include "port/port.hpp"
 
 #include <fmt/core.h>
-#include <link.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -187,11 +186,7 @@ void Port::end(int status) {
   if (is_waiting_) return;  // its host finds it gone
   enter(FunctionId::none, nullptr);
   // Some were loaded since the start.
-  const auto list_library = [](dl_phdr_info* module, std::size_t /*size*/, void* /*unused*/) {
-    if (std::strchr(module->dlpi_name, '/') != nullptr) log_file_use(FileUse::read, module->dlpi_name);
-    return 0;
-  };
-  if (identity_.lists_inputs && identity_.rank == 0) dl_iterate_phdr(list_library, nullptr);
+  if (identity_.lists_inputs && identity_.rank == 0) log_loaded_libraries();
   post(End{status});
   if (attends_) attend({});
   link_->hand_over_last(batch_.records());

@@ -63,7 +63,7 @@ bool is_wrong(const sim::Job& job, const Candidate& candidate, const CollectiveC
 // Before the program runs on it, and perhaps hangs. A few sizes stand for the program's.
 bool has_wrong_algorithm(const sim::Job& job, const Candidate& candidate, Comparison& comparison) {
   for (std::size_t number = 0; number < selectors::Function::total; ++number) {
-    const selectors::Function function{static_cast<Collective>(number / 2), number % 2 == 0};
+    const selectors::Function function = selectors::Function::with_index(number);
     if (std::ranges::none_of(colls::algorithms_of(function.collective),
                              [](const colls::Algorithm* each) { return colls::is_from_a_plugin(*each); }))
       continue;

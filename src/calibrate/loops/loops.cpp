@@ -1,6 +1,7 @@
 #include "calibrate/loops/loops.hpp"
 
 #include "base/error.hpp"
+#include "base/numbers.hpp"
 #include "calibrate/loops/runner.hpp"
 #include "sim/simulate.hpp"
 
@@ -17,7 +18,7 @@ void place(sim::Job& job, const Setup& setup) {
   machine.ranks_per_node = setup.ranks_per_node;
   machine.map_by = setup.map_by.value_or(platform::MapBy::core);
   if (setup.nodes && !setup.ranks_per_node && !setup.map_by)
-    machine.ranks_per_node = (machine.ranks - 1) / *setup.nodes + 1;
+    machine.ranks_per_node = divided_up(machine.ranks, *setup.nodes);
   if (setup.distance == Distance::other_node && !setup.ranks_per_node) machine.ranks_per_node = machine.ranks / 2;
   if (setup.distance == Distance::same_node && machine.ranks == 2) machine.map_by = platform::MapBy::socket;
   if (!setup.algorithm.empty()) job.algorithms.push_back(fmt::format("{}={}", setup.benchmark(), setup.algorithm));

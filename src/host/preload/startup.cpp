@@ -93,9 +93,7 @@ void log_own_files() {
   if (std::getenv(file_log_variable) == nullptr) return;
   std::error_code ignored;
   log_file_use(FileUse::read, std::filesystem::read_symlink("/proc/self/exe", ignored).c_str());
-  for (const Module& module : loaded_modules()) {
-    if (std::strchr(module.info.dlpi_name, '/') != nullptr) log_file_use(FileUse::read, module.info.dlpi_name);
-  }
+  log_loaded_libraries();
 }
 
 }  // namespace

@@ -65,8 +65,7 @@ std::optional<observe::Result> FirstVersionFolder::result_of(std::size_t point) 
   observe::Result result = launch::decode_result(read_text_file(file));
   result.notes.push_back(
       "an earlier release of mpiemu stored this, with its own models and no record of the program's inputs; name "
-      "another "
-      "--state to run it anew");
+      "another --state to run it anew");
   return result;
 }
 

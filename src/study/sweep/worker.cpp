@@ -63,17 +63,19 @@ std::optional<std::string> find_shared_file(const PointRun& run) {
 
 PointRun run_in_worker(const SweepPoint& point, const StateFolder& folder) {
   const std::string mark = folder.path() + "/one-at-a-time";
-  std::optional<PointRun> run;
-  if (!std::filesystem::exists(mark)) run = run_locked(point, folder, FileLock::Mode::shared);
-  if (run && find_shared_file(*run)) write_file(mark, "");
-  if (!run || find_shared_file(*run)) run = run_locked(point, folder, FileLock::Mode::exclusive);
-  const std::string& failure = run->result.failure;
-  if (!run->result.completed) throw Error("{}", failure.substr(0, failure.find('\n')));
-  if (const std::optional<std::string> file = find_shared_file(*run)) {
-    run->result.notes.push_back("points run one at a time, since they read " + *file +
-                                " and it changes while they run; it counts as their output");
+  const bool is_alone = std::filesystem::exists(mark);
+  PointRun run = run_locked(point, folder, is_alone ? FileLock::Mode::exclusive : FileLock::Mode::shared);
+  if (!is_alone && find_shared_file(run)) {
+    write_file(mark, "");
+    run = run_locked(point, folder, FileLock::Mode::exclusive);
   }
-  return *run;
+  const std::string& failure = run.result.failure;
+  if (!run.result.completed) throw Error("{}", failure.substr(0, failure.find('\n')));
+  if (const std::optional<std::string> file = find_shared_file(run)) {
+    run.result.notes.push_back("points run one at a time, since they read " + *file +
+                               " and it changes while they run; it counts as their output");
+  }
+  return run;
 }
 
 }  // namespace mpiemu::study
