@@ -62,6 +62,9 @@ typedef struct cudaPointerAttributes {
 
 typedef struct dim3 {
   unsigned x, y, z;
+#ifdef __cplusplus
+  constexpr dim3(unsigned width = 1, unsigned height = 1, unsigned depth = 1) : x(width), y(height), z(depth) {}
+#endif
 } dim3;
 
 enum {

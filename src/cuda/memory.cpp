@@ -61,8 +61,11 @@ void copy_to_peer(Runtime& self, void* to, int to_device, const void* from, int 
 
 void pin(Runtime& self, void* memory, size_t size) {
   if (memory == nullptr || size == 0) throw cudaErrorInvalidValue;
-  if (self.allocation_of(memory, 1) != nullptr) throw cudaErrorHostMemoryAlreadyRegistered;
-  self.allocations[reinterpret_cast<Address>(memory)] = {bytes(size), -1, false};
+  const auto start = reinterpret_cast<Address>(memory);
+  const auto next = self.allocations.upper_bound(start);
+  if (self.allocation_of(memory, 1) != nullptr || (next != self.allocations.end() && next->first - start < size))
+    throw cudaErrorHostMemoryAlreadyRegistered;
+  self.allocations[start] = {bytes(size), -1, false};
 }
 
 void unpin(Runtime& self, void* memory) {

@@ -11,18 +11,35 @@ namespace {
 
 using Kind = port::NcclCall::Kind;
 using Member = port::NcclMember;
+using Group = decltype(Runtime::grouped);
 
 Member& member_of(Runtime& self, ncclComm_t comm) {
   if (!self.members.contains(comm)) throw ncclInvalidArgument;
   return self.members[comm];
 }
 
+template <typename Value>
+Value& answer(Value* pointer) {
+  return out<ncclInvalidArgument>(pointer);
+}
+
+// A member's sends to itself must meet their receives in the same group.
+void require_paired(const Group& group) {
+  std::map<std::pair<Count, int>, int> unpaired;
+  for (const auto& [call, stream] : group) {
+    if (call.is_transfer() && call.peer == call.member.rank)
+      unpaired[{call.member.communicator, call.peer}] += call.kind == Kind::send ? 1 : -1;
+  }
+  if (std::ranges::any_of(unpaired, [](const auto& each) { return each.second != 0; })) throw ncclInvalidUsage;
+}
+
 // A group's transfers on one stream run side by side, and its collectives in turn. Joining keeps the caller.
-void launch_group(Runtime& self) {
+void launch(Runtime& self, Group group) {
+  require_paired(group);
   std::map<Stream*, Tickets> launched;
   std::map<std::pair<Count, int>, Tickets> last_collective;
   Tickets joinings;
-  for (auto& [work, handle] : std::exchange(self.grouped, {})) {
+  for (auto& [work, handle] : group) {
     if (work.kind == Kind::join) {
       joinings.push_back(self.submit(work, {}));
       continue;
@@ -41,31 +58,53 @@ void launch_group(Runtime& self) {
   self.await(joinings);
 }
 
-void add(Runtime& self, const port::NcclCall& call, cudaStream_t stream) {
-  self.grouped.emplace_back(call, stream);
-  if (self.group_depth == 0) launch_group(self);
+void end_group(Runtime& self) {
+  if (self.group_depth == 0) throw ncclInvalidUsage;
+  if (--self.group_depth > 0) return;
+  Group group = std::exchange(self.grouped, {});
+  if (self.group_error != ncclSuccess) throw std::exchange(self.group_error, ncclSuccess);
+  launch(self, std::move(group));
+}
+
+// A call outside a group is a group of one. If a call is refused, so is all of its group when that ends.
+template <typename Body>
+void in_group(Runtime& self, Body body) {
+  ncclResult_t result = ncclSuccess;
+  ++self.group_depth;
+  try {
+    body();
+  } catch (const ncclResult_t error) {
+    self.group_error = result = error;
+  } catch (const cudaError_t) {
+    self.group_error = result = ncclUnhandledCudaError;
+  }
+  end_group(self);
+  if (result != ncclSuccess) throw result;
 }
 
 Count new_unique_id(Runtime& self) {
   return Count{self.port.identity().rank} << 32 | reinterpret_cast<Count>(self.new_handle<void*>());
 }
 
-ncclComm_t join(Runtime& self, const Member& member) {
+void join(Runtime& self, ncclComm_t* comm, const Member& member) {
+  answer(comm) = nullptr;
   if (member.rank < 0 || member.rank >= member.size || member.size > 1 << 20) throw ncclInvalidArgument;
-  const auto comm = self.new_handle<ncclComm_t>();
-  add(self, {.kind = Kind::join, .member = self.members[comm] = member}, nullptr);
-  return comm;
+  *comm = self.new_handle<ncclComm_t>();
+  self.grouped.push_back({{.kind = Kind::join, .member = self.members[*comm] = member}, nullptr});
 }
 
 void join_all(Runtime& self, ncclComm_t* comms, int count, const int* devices) {
+  if (comms == nullptr || count < 0) throw ncclInvalidArgument;
   std::vector<int> chosen;
-  for (int rank = 0; rank < count; ++rank)
-    chosen.push_back(self.device_numbered(devices != nullptr ? devices[rank] : rank));
+  for (int rank = 0; rank < count; ++rank) {
+    const int device = self.device_numbered(devices != nullptr ? devices[rank] : rank);
+    if (std::ranges::count(chosen, device) != 0) throw ncclInvalidUsage;
+    chosen.push_back(device);
+  }
   const Count unique_id = new_unique_id(self);
-  out(comms);
-  ++self.group_depth;
-  for (int rank = 0; rank < count; ++rank) comms[rank] = join(self, {unique_id, count, rank, chosen[rank]});
-  if (--self.group_depth == 0) launch_group(self);
+  in_group(self, [&] {
+    for (int rank = 0; rank < count; ++rank) join(self, &comms[rank], {unique_id, count, rank, chosen[rank]});
+  });
 }
 
 struct Call {
@@ -79,7 +118,7 @@ struct Call {
   int root = 0;
 };
 
-void operate(Runtime& self, const Call& call, ncclComm_t comm, cudaStream_t stream) {
+port::NcclCall checked(Runtime& self, const Call& call, ncclComm_t comm) {
   using enum port::Element;
   using enum port::Operator;
   constexpr std::array elements = {int8, uint8, int32, uint32, int64, uint64, float16, float32, float64, bfloat16};
@@ -99,40 +138,45 @@ void operate(Runtime& self, const Call& call, ncclComm_t comm, cudaStream_t stre
     require(call.input, call.kind == Kind::reduce_scatter);
   if (call.kind != Kind::send && (call.kind != Kind::reduce || is_root))
     require(call.output, call.kind == Kind::all_gather);
-  self.stream(stream);
-  add(self,
-      {.kind = call.kind,
-       .member = member,
-       .input = reinterpret_cast<Address>(call.input),
-       .output = reinterpret_cast<Address>(call.output),
-       .bytes = bytes,
-       .peer = call.peer,
-       .root = call.root,
-       .built_in = operators[call.op],
-       .element = elements[call.type],
-       .averages = call.op == ncclAvg},
-      stream);
+  return {.kind = call.kind,
+          .member = member,
+          .input = reinterpret_cast<Address>(call.input),
+          .output = reinterpret_cast<Address>(call.output),
+          .bytes = bytes,
+          .peer = call.peer,
+          .root = call.root,
+          .built_in = operators[call.op],
+          .element = elements[call.type],
+          .averages = call.op == ncclAvg};
+}
+
+void operate(Runtime& self, const Call& call, ncclComm_t comm, cudaStream_t stream) {
+  in_group(self, [&] {
+    const port::NcclCall work = checked(self, call, comm);
+    self.stream(stream);
+    self.grouped.emplace_back(work, stream);
+  });
 }
 
 }  // namespace
 
 const char* ncclGetErrorString(ncclResult_t result) {
-  constexpr std::array texts = {"no error",       "unhandled cuda error", "unhandled system error",
-                                "internal error", "invalid argument",     "invalid usage"};
+  constexpr std::array texts = {"no error",         "unhandled cuda error", "unhandled system error", "internal error",
+                                "invalid argument", "invalid usage",        "remote error",           "in progress"};
   return static_cast<unsigned>(result) < texts.size() ? texts[result] : "unknown result code";
 }
 
-ncclResult_t ncclGetVersion(int* version) { MPIEMU_CALL(ncclResult_t, out(version) = NCCL_VERSION_CODE); }
+ncclResult_t ncclGetVersion(int* version) { MPIEMU_CALL(ncclResult_t, answer(version) = NCCL_VERSION_CODE); }
 
 ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
   MPIEMU_CALL(ncclResult_t, const Count unique_id = new_unique_id(self);
-              std::memcpy(&(out(id) = {}), &unique_id, sizeof unique_id));
+              std::memcpy(&(answer(id) = {}), &unique_id, sizeof unique_id));
 }
 
 ncclResult_t ncclCommInitRank(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank) {
   Count unique_id = 0;
   std::memcpy(&unique_id, &id, sizeof unique_id);
-  MPIEMU_CALL(ncclResult_t, out(comm) = join(self, {unique_id, ranks, rank, self.current_device()}));
+  MPIEMU_CALL(ncclResult_t, in_group(self, [&] { join(self, comm, {unique_id, ranks, rank, self.current_device()}); }));
 }
 
 ncclResult_t ncclCommInitAll(ncclComm_t* comms, int count, const int* devices) {
@@ -140,24 +184,22 @@ ncclResult_t ncclCommInitAll(ncclComm_t* comms, int count, const int* devices) {
 }
 
 ncclResult_t ncclCommDestroy(ncclComm_t comm) {
-  MPIEMU_CALL(ncclResult_t, self.synchronize(member_of(self, comm).device); self.members.erase(comm));
+  MPIEMU_CALL(ncclResult_t, if (comm != nullptr) self.synchronize(member_of(self, comm).device);
+              self.members.erase(comm));
 }
 
 ncclResult_t ncclCommCount(ncclComm_t comm, int* count) {
-  MPIEMU_CALL(ncclResult_t, out(count) = member_of(self, comm).size);
+  MPIEMU_CALL(ncclResult_t, answer(count) = member_of(self, comm).size);
 }
 ncclResult_t ncclCommUserRank(ncclComm_t comm, int* rank) {
-  MPIEMU_CALL(ncclResult_t, out(rank) = member_of(self, comm).rank);
+  MPIEMU_CALL(ncclResult_t, answer(rank) = member_of(self, comm).rank);
 }
 ncclResult_t ncclCommCuDevice(ncclComm_t comm, int* device) {
-  MPIEMU_CALL(ncclResult_t, out(device) = self.ordinal_of(member_of(self, comm).device));
+  MPIEMU_CALL(ncclResult_t, answer(device) = self.ordinal_of(member_of(self, comm).device));
 }
 ncclResult_t ncclGroupStart() { MPIEMU_CALL(ncclResult_t, ++self.group_depth); }
 
-ncclResult_t ncclGroupEnd() {
-  MPIEMU_CALL(ncclResult_t, if (self.group_depth == 0) throw ncclInvalidUsage;
-              if (--self.group_depth == 0) launch_group(self));
-}
+ncclResult_t ncclGroupEnd() { MPIEMU_CALL(ncclResult_t, end_group(self)); }
 
 ncclResult_t ncclSend(const void* input, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
                       cudaStream_t stream) {

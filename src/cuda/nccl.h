@@ -11,7 +11,8 @@ extern "C" {
 #define NCCL_MAJOR 2
 #define NCCL_MINOR 18
 #define NCCL_PATCH 0
-#define NCCL_VERSION(major, minor, patch) ((major) * 10000 + (minor) * 100 + (patch))
+#define NCCL_VERSION(major, minor, patch) \
+  ((major) * ((major) <= 2 && (minor) <= 8 ? 1000 : 10000) + (minor) * 100 + (patch))
 #define NCCL_VERSION_CODE NCCL_VERSION(NCCL_MAJOR, NCCL_MINOR, NCCL_PATCH)
 #define NCCL_UNIQUE_ID_BYTES 128
 
@@ -26,9 +27,11 @@ typedef enum {
   ncclSystemError,
   ncclInternalError,
   ncclInvalidArgument,
-  ncclInvalidUsage
+  ncclInvalidUsage,
+  ncclRemoteError,
+  ncclInProgress
 } ncclResult_t;
-typedef enum { ncclSum, ncclProd, ncclMax, ncclMin, ncclAvg } ncclRedOp_t;
+typedef enum { ncclSum, ncclProd, ncclMax, ncclMin, ncclAvg, ncclNumOps } ncclRedOp_t;
 typedef enum {
   ncclInt8,
   ncclUint8,
@@ -40,6 +43,7 @@ typedef enum {
   ncclFloat32,
   ncclFloat64,
   ncclBfloat16,
+  ncclNumTypes,
   ncclChar = ncclInt8,
   ncclInt = ncclInt32,
   ncclHalf = ncclFloat16,

@@ -86,6 +86,7 @@ class Runtime {
 
   std::map<ncclComm_t, port::NcclMember> members;
   int group_depth = 0;
+  ncclResult_t group_error = ncclSuccess;
   std::vector<std::pair<port::NcclCall, cudaStream_t>> grouped;
 
  private:
@@ -136,9 +137,9 @@ consteval FunctionId id_of(std::string_view name) {
     __VA_ARGS__;                                                                                               \
   })
 
-template <typename Value>
+template <auto if_null = cudaErrorInvalidValue, typename Value>
 Value& out(Value* pointer) {
-  if (pointer == nullptr) throw cudaErrorInvalidValue;
+  if (pointer == nullptr) throw if_null;
   return *pointer;
 }
 

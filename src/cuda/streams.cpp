@@ -12,10 +12,11 @@ void require_ended(Runtime& self, const Tickets& tickets) {
   if (!self.await(tickets, port::WaitMode::poll)) throw cudaErrorNotReady;
 }
 
-Time time_of(Runtime& self, const Event& event) {
-  if (!event.mark || !event.has_timing) throw cudaErrorInvalidResourceHandle;
-  require_ended(self, {event.mark});
-  return event.mark->ended_at;
+// An event that will never have a time is an error even while the other is not ready.
+Time time_between(Runtime& self, const Event& start, const Event& end) {
+  if (!start.mark || !start.has_timing || !end.mark || !end.has_timing) throw cudaErrorInvalidResourceHandle;
+  require_ended(self, {start.mark, end.mark});
+  return end.mark->ended_at - start.mark->ended_at;
 }
 
 // What a destroyed stream still has to do, its device's default stream sees through.
@@ -75,5 +76,5 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   MPIEMU_CALL(cudaError_t, out(milliseconds) = static_cast<float>(
-                               1e3 * to_seconds(time_of(self, self.event(end)) - time_of(self, self.event(start)))));
+                               1e3 * to_seconds(time_between(self, self.event(start), self.event(end)))));
 }

@@ -28,6 +28,10 @@ TEST_P(Cuda, CopiesTakeTheirClosedForms) { expect_ok(1, "copies"); }
 TEST_P(Cuda, StreamsKeepTheirOrderAndShareLinks) { expect_ok(1, "streams"); }
 TEST_P(Cuda, CallsKeepTheHostAsTheManualSays) { expect_ok(1, "waiting"); }
 TEST_P(Cuda, BadPointersGetErrorsAndCorruptNothing) { expect_ok(1, "mistakes"); }
+TEST_P(Cuda, AnEventWithoutATimeIsAnErrorAtOnce) { expect_ok(1, "untimed"); }
+TEST_P(Cuda, RegisteredRangesMayNotOverlap) { expect_ok(1, "overlaps"); }
+TEST_P(Cuda, NcclChecksItsArguments) { expect_ok(1, "nccl-arguments"); }
+TEST_P(Cuda, ABadNcclCallFailsItsGroup) { expect_ok(1, "nccl-groups"); }
 TEST_P(Cuda, VisibleDevicesAreRenumbered) { expect_ok(1, "visible", "CUDA_VISIBLE_DEVICES=1 "); }
 TEST_P(Cuda, FoldedMemoryIsNotCopied) { expect_ok(1, "folded", "MPIEMU_OPTIONS=--fold-memory=1MiB "); }
 TEST_P(Cuda, MpiMovesDeviceBuffers) { expect_ok(5, "mpi"); }

@@ -113,6 +113,31 @@ static void mistakes(void) {
   CHECK(cudaMemcpy(host, device, 1, cudaMemcpyDeviceToHost) == cudaErrorInvalidValue);
 }
 
+static void untimed(void) {
+  char *host = pinned(mb), *device = on_gpu(0, mb);
+  cudaEvent_t pending = NULL, unrecorded = NULL, plain = NULL;
+  float milliseconds = 0;
+  OK(cudaEventCreate(&pending) || cudaEventCreate(&unrecorded));
+  OK(cudaEventCreateWithFlags(&plain, cudaEventDisableTiming) || cudaEventRecord(plain, 0));
+  OK(cudaMemcpyAsync(device, host, mb, cudaMemcpyDefault, 0) || cudaEventRecord(pending, 0));
+  for (int i = 0; i < 2; ++i) {
+    CHECK(cudaEventElapsedTime(&milliseconds, pending, i ? plain : unrecorded) == cudaErrorInvalidResourceHandle);
+    CHECK(cudaEventElapsedTime(&milliseconds, i ? plain : unrecorded, pending) == cudaErrorInvalidResourceHandle);
+  }
+  CHECK(cudaEventElapsedTime(&milliseconds, pending, pending) == cudaErrorNotReady);
+  OK(cudaDeviceSynchronize());
+}
+
+static void overlaps(void) {
+  enum { page = 4096, two_pages = 2 * page, four_pages = 4 * page };
+  static _Alignas(page) char pages[four_pages];
+  OK(cudaHostRegister(pages + page, two_pages, 0));
+  CHECK(cudaHostRegister(pages + two_pages, two_pages, 0) == cudaErrorHostMemoryAlreadyRegistered);
+  CHECK(cudaHostRegister(pages, two_pages, 0) == cudaErrorHostMemoryAlreadyRegistered);
+  CHECK(cudaHostRegister(pages, four_pages, 0) == cudaErrorHostMemoryAlreadyRegistered);
+  OK(cudaHostRegister(pages, page, 0) || cudaHostUnregister(pages) || cudaHostUnregister(pages + page));
+}
+
 static void mpi_on_devices(void) {
   int *values = (int*)on_gpu(me % 2, mb), *sums = (int*)on_gpu(me % 2, mb), *host = (int*)pinned(mb);
   for (int count = 1; count <= mb / 4; count *= 500) {
@@ -157,6 +182,44 @@ static void nccl(void) {
   OK(ncclCommDestroy(comm));
 }
 
+static void nccl_arguments(void) {
+  ncclUniqueId id;
+  ncclComm_t comms[2] = {NULL, NULL};
+  CHECK(ncclGetVersion(NULL) == ncclInvalidArgument && ncclGetUniqueId(NULL) == ncclInvalidArgument);
+  CHECK(ncclCommInitAll(NULL, 1, NULL) == ncclInvalidArgument);
+  CHECK(ncclCommInitAll(comms, -1, NULL) == ncclInvalidArgument);
+  CHECK(ncclCommInitAll(comms, 1, (int[]){2}) == ncclUnhandledCudaError);
+  CHECK(ncclCommInitAll(comms, 2, (int[]){1, 1}) == ncclInvalidUsage);
+  OK(ncclCommInitAll(comms, 2, NULL) || ncclGetUniqueId(&id));
+  CHECK(ncclCommCount(comms[0], NULL) == ncclInvalidArgument);
+  CHECK(ncclCommUserRank(comms[0], NULL) == ncclInvalidArgument);
+  CHECK(ncclCommCuDevice(comms[0], NULL) == ncclInvalidArgument);
+  OK(ncclCommDestroy(comms[0]) || ncclCommDestroy(comms[1]) || ncclCommDestroy(NULL));
+  CHECK(ncclCommInitRank(NULL, 1, id, 0) == ncclInvalidArgument);
+  CHECK(ncclCommInitRank(comms, 1, id, 1) == ncclInvalidArgument && comms[0] == NULL);
+}
+
+static void nccl_groups(void) {
+  char* host = pinned(3);
+  ncclComm_t comm = NULL;
+  host[0] = 1;
+  OK(ncclCommInitAll(&comm, 1, NULL));
+  CHECK(ncclGroupEnd() == ncclInvalidUsage);
+  CHECK(ncclSend(host, 1, ncclChar, 0, comm, 0) == ncclInvalidUsage);
+  CHECK(ncclRecv(host, 1, ncclChar, 0, comm, 0) == ncclInvalidUsage);
+
+  /* One bad call fails the outermost group, and the good ones do not run. */
+  OK(ncclGroupStart() || ncclSend(host, 1, ncclChar, 0, comm, 0) || ncclRecv(host + 1, 1, ncclChar, 0, comm, 0));
+  OK(ncclGroupStart());
+  CHECK(ncclBcast(host, 1, ncclChar, 1, comm, 0) == ncclInvalidArgument);
+  OK(ncclGroupEnd());
+  CHECK(ncclGroupEnd() == ncclInvalidArgument);
+
+  OK(ncclGroupStart() || ncclSend(host, 1, ncclChar, 0, comm, 0) || ncclRecv(host + 2, 1, ncclChar, 0, comm, 0));
+  OK(ncclGroupEnd() || cudaDeviceSynchronize());
+  CHECK(host[1] == 7 && host[2] == 1);
+}
+
 static void visible(void) {
   int count = 0;
   struct cudaDeviceProp properties;
@@ -186,9 +249,11 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*run)(void);
-  } parts[] = {{"copies", copies},      {"streams", streams}, {"mistakes", mistakes},
-               {"mpi", mpi_on_devices}, {"nccl", nccl},       {"visible", visible},
-               {"kernel", kernel},      {"waiting", waiting}, {"folded", folded}};
+  } parts[] = {{"copies", copies},          {"streams", streams},   {"mistakes", mistakes},
+               {"mpi", mpi_on_devices},     {"nccl", nccl},         {"visible", visible},
+               {"kernel", kernel},          {"waiting", waiting},   {"folded", folded},
+               {"untimed", untimed},        {"overlaps", overlaps}, {"nccl-arguments", nccl_arguments},
+               {"nccl-groups", nccl_groups}};
   size_t at = 0;
   while (at < sizeof parts / sizeof *parts && strcmp(parts[at].name, argv[1]) != 0) ++at;
   CHECK(at < sizeof parts / sizeof *parts);
