@@ -45,15 +45,15 @@ include(src/targets.cmake)
 
 # Lowest first: a folder links only folders named before it.
 foreach(folder src/base src/engine src/platform src/network src/transport colls selectors src/trace src/compute src/port
-               src/host src/observe src/services src/sim src/mpi src/cuda src/report src/launch src/study src/calibrate
+               src/host src/observe src/services src/sim src/mpi src/cuda src/smpi src/report src/launch src/study src/calibrate
                src/plugin src/cli src/package platforms examples)
   add_subdirectory(${folder})
 endforeach()
 mpiemu_compile_together(abi auditor base calibrate cli compute cuda fiber host hwloc launch launcher mpi network observe
-                        platform report selectors services sim study trace transport)
+                        platform report selectors services sim smpi study trace transport)
 if(NOT MPIEMU_SANITIZE)
   mpiemu_optimise_little(mpiemu-calibrate mpiemu-cli mpiemu-call-sites mpiemu-cuda mpiemu-fortran mpiemu-handover
-                         mpiemu-hwloc mpiemu-launcher mpiemu-openmpi mpiemu-platform mpiemu-report
+                         mpiemu-hwloc mpiemu-launcher mpiemu-openmpi mpiemu-platform mpiemu-report mpiemu-smpi
                          mpiemu-standard mpiemu-study)
   mpiemu_optimise_whole(network transport port services sim mpi)
 endif()

@@ -28,7 +28,8 @@ Facts facts_of(const colls::Call& call) {
           .root = arguments.root,
           .nodes = nodes,
           .shares_nodes = shares_nodes,
-          .consecutive_nodes = shares_nodes && call.shape->is_consecutive()};
+          .consecutive_nodes = shares_nodes && call.shape->is_consecutive(),
+          .element = static_cast<double>(call.element_size())};
 }
 
 struct Resolved {

@@ -25,6 +25,7 @@ struct Facts {
   int nodes;
   bool shares_nodes;       // some node holds several ranks
   bool consecutive_nodes;  // and each holds a consecutive run of them
+  double element;          // its size in bytes
 };
 
 struct Condition {
@@ -38,7 +39,7 @@ struct Condition {
     #condition, [](const Facts& facts) -> bool {                                                                 \
       [[maybe_unused]] const auto& [p, block, total, count, commutative, user_operation, in_place, power_of_two, \
                                     halves_evenly, has_empty_block, has_equal_blocks, blocking, root, nodes,     \
-                                    shares_nodes, consecutive_nodes] = facts;                                    \
+                                    shares_nodes, consecutive_nodes, element] = facts;                           \
       return condition;                                                                                          \
     }                                                                                                            \
   }

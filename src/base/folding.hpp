@@ -2,7 +2,7 @@
 
 #include "base/units.hpp"
 
-// With --fold-memory, every rank's large allocations lie in one range of addresses, which shows the same few pages over
+// With --fold-memory every rank's large allocations, and otherwise those that it asks to share, lie in one range of addresses, which shows the same few pages over
 // and over.
 namespace mpiemu::folding {
 

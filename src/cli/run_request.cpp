@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/predicate.hpp>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -13,12 +12,14 @@
 #include "base/interruption.hpp"
 #include "base/memory_file.hpp"
 #include "base/text.hpp"
+#include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "cli/outputs.hpp"
 #include "launch/call_sites.hpp"
 #include "launch/executable.hpp"
 #include "launch/input_files.hpp"
 #include "launch/staged_outputs.hpp"
+#include "platform/simgrid/survey.hpp"
 #include "report/json.hpp"
 #include "report/run_page.hpp"
 #include "report/summary.hpp"
@@ -99,7 +100,7 @@ Words outputs_of_programs(const RunRequest& request) {
 Words outputs_of(const RunRequest& request) {
   const sim::Job& job = request.job;
   return {request.report_file,    job.traffic_file, job.timeline_file,
-          job.saved_compute_file, job.trace_folder, request.json_file};
+          job.saved_compute_file, job.trace_folder, job.text_trace_file, request.json_file};
 }
 
 }  // namespace
@@ -107,7 +108,7 @@ Words outputs_of(const RunRequest& request) {
 bool can_count_ranks(const platform::MachineRequest& machine) {
   return machine.ranks > 0 || has_hosts(machine) ||
          (machine.nodes && (machine.ranks_per_node || machine.ranks_per_part)) ||
-         boost::iends_with(machine.platform, ".xml");
+         platform::is_simgrid_platform(machine.platform);
 }
 
 void add_output_options(Options& options, RunRequest& request) {
@@ -170,6 +171,7 @@ void check_outputs(const RunRequest& request, const Words& subject_files) {
 
 int report_on(const observe::Result& result, const RunRequest& request) {
   if (result.completed && !request.quiet) fmt::print(stderr, "{}", report::summary(result));
+  for (const std::string& note : request.warns_of_notes ? result.notes : Words{}) warn(note);
   for (const std::string& output : {request.json_file, request.report_file}) launch::require_unread(output, result);
   if (launch::has_figures(result) && was_interrupted == 0 && !request.json_file.empty())
     write_output(request.json_file, report::json(result));

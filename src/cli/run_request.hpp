@@ -14,6 +14,7 @@ struct RunRequest {
   std::string json_file;
   std::string report_file;
   bool quiet = false;
+  bool warns_of_notes = false;  // in place of the summary
   bool shows_map = false;
   bool only_places = false;     // the ranks, and runs nothing
   bool is_one_program = false;  // whatever colons its arguments have
@@ -38,5 +39,8 @@ int report_on(const observe::Result& result, const RunRequest& request);
 
 // Runs the program and reports on it.
 observe::Result run_and_report(RunRequest request);
+// The same for the trace that stands in the program's place, if its compute is in flops at so many a second. It returns
+// the exit status, and lies in the module of the command replay.
+extern "C" int mpiemu_replay(RunRequest& request, double flops);
 
 }  // namespace mpiemu::cli

@@ -21,6 +21,12 @@ bool EventQueue::run_some(std::size_t most) {
   return false;
 }
 
+Time EventQueue::next_time() const {
+  if (pending_ == 0) return Time::max();
+  if (fired_now_ < buckets_[0].size()) return now_;
+  return std::ranges::min(buckets_[std::countr_zero(occupied_ & ~std::uint64_t{1})], {}, &Entry::time).time;
+}
+
 void EventQueue::advance_clock() {
   buckets_[0].clear();
   fired_now_ = 0;

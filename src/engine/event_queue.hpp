@@ -26,6 +26,9 @@ class EventQueue {
   Time now() const { return now_; }
   std::size_t pending() const { return pending_; }
 
+  // Of the next event to fire, or Time::max() if there is none.
+  Time next_time() const;
+
   // `time` must not lie in the past. An event may be in the queue several times.
   void schedule(Time time, Event& event) {
     if (time < now_) [[unlikely]]

@@ -182,7 +182,7 @@ sim::Job with_absolute_paths(sim::Job job) {
   anchor(job.selector);
   for (std::string& plugin : job.plugins) anchor(plugin);
   anchor(job.compute_file);
-  for (std::string* output : {&job.traffic_file, &job.saved_compute_file, &job.trace_folder, &job.timeline_file}) {
+  for (std::string* output : {&job.traffic_file, &job.saved_compute_file, &job.trace_folder, &job.timeline_file, &job.text_trace_file}) {
     if (!output->empty()) *output = fs::absolute(*output);
   }
   return job;
@@ -197,9 +197,9 @@ std::string find_program(const std::string& word) {
 }
 
 platform::Machine placed_machine(const sim::Job& job) {
-  return platform::make_machine(job.machine, [](const std::string& path) {
+  return platform::make_machine(job.machine, [](const platform::SimGridFile& file) {
     std::vector<platform::SimGridHost> hosts;
-    MPIEMU_LOAD("libmpiemu-launch.so", mpiemu_read_simgrid_hosts)(path, hosts);
+    MPIEMU_LOAD("libmpiemu-launch.so", mpiemu_read_simgrid_hosts)(file, hosts);
     return hosts;
   });
 }

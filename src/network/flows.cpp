@@ -1,14 +1,9 @@
 #include "network/flows.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
 #include <utility>
 
-#include "base/error.hpp"
-#include "base/installation.hpp"
-#include "platform/closed_queue.hpp"
 
 namespace mpiemu::network {
 namespace {
@@ -22,23 +17,8 @@ constexpr std::size_t many_flows = 1 << 14;
 // The burst of small messages that flows do not feel on a link with bandwidth to spare.
 constexpr double burst_bytes = 256 << 10;
 
-void share_max_min(MaxMinProblem& problem) {
-  static const auto share = [] {
-    void* const module = dlopen(installed_path("lib/libmpiemu-simgrid.so").c_str(), RTLD_LAZY | RTLD_LOCAL);
-    if (module == nullptr) throw Error("cannot load SimGrid: {}", dlerror());
-    return reinterpret_cast<decltype(&mpiemu_share_max_min)>(dlsym(module, "mpiemu_share_max_min"));
-  }();
-  share(problem);
-}
-
 // Capped at 50 days so that it can be added to the clock. A flow that is woken too soon sleeps again.
 Time time_for(double bytes, double rate) { return from_picoseconds(std::clamp(bytes * 1e12 / rate, 0.0, 4.32e18)); }
-
-// A loss of under 1% is not worth sharing out.
-double throughput_of_queue(double bandwidth, int users, double demand) {
-  const double throughput = platform::closed_queue_throughput(bandwidth, users, demand);
-  return throughput < 0.99 * demand ? throughput : bandwidth;
-}
 
 }  // namespace
 
@@ -197,7 +177,7 @@ void Flows::adapt_capacity(const Traversal& traversal) {
   const Link& link = links_[traversal.link];
   if (!link.saturates_gradually) return;
   Load& load = load_of(traversal);
-  load.capacity = throughput_of_queue(link.bandwidth().bytes_per_second, load.flows, load.demand);
+  load.capacity = link.throughput_for(load.flows, load.demand);
 }
 
 void Flows::count_stalls(FlowGroup& group) {

@@ -3,8 +3,15 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "platform/closed_queue.hpp"
 
 namespace mpiemu::network {
+
+// A loss of under 1% is not worth sharing out.
+double Link::throughput_for(int users, double demand) const {
+  const double throughput = platform::closed_queue_throughput(bandwidth().bytes_per_second, users, demand);
+  return throughput < 0.99 * demand ? throughput : bandwidth().bytes_per_second;
+}
 
 LinkId Links::add(Count count, Rate bandwidth, Time latency, bool shared) {
   const LinkId first = size();

@@ -19,6 +19,8 @@ struct Link {
 
   static constexpr int no_load = -1;
   Rate bandwidth() const { return picoseconds_per_byte > 0 ? Rate{1e12 / picoseconds_per_byte} : Rate{}; }
+  // Of one that saturates gradually, in bytes per second, for users that would draw so much together.
+  double throughput_for(int users, double demand) const;
 };
 
 class Links {

@@ -22,7 +22,14 @@ struct MaxMinProblem {
 };
 
 // Gives the flows their max-min fair rates: none can grow without slowing one that is no faster.
-// It lies in libmpiemu-simgrid.so, to be found with dlsym.
+// It lies in libmpiemu-max-min.so, to be found with dlsym.
 extern "C" void mpiemu_share_max_min(MaxMinProblem& problem);
+
+using MaxMinSolver = void (*)(MaxMinProblem& problem);
+
+// Throws Error unless it solves a problem whose answer is known.
+void check_solver(MaxMinSolver solver);
+// Loads and checks the solver at the first call. Throws Error.
+void share_max_min(MaxMinProblem& problem);
 
 }  // namespace mpiemu::network

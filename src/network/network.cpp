@@ -6,6 +6,7 @@
 #include "network/node/router.hpp"
 #include "network/other_traffic.hpp"
 #include "network/pieces.hpp"
+#include "network/simgrid/carrier.hpp"
 #include "network/topology.hpp"
 
 namespace mpiemu::network {
@@ -22,17 +23,25 @@ class LinkNetwork final : public Network, Pieces::Carrier {
       : events_(events),
         platform_(platform),
         interconnect_(platform.network),
-        largest_queued_(mode == Mode::hybrid ? largest_small_message : 0),
-        topology_(std::visit([&](const auto& shape) { return make_topology(shape, platform, links_); },
-                             interconnect_.topology)),
+        mode_(platform.engine.reason.empty() ? mode : Mode::simgrid),
+        largest_queued_(mode_ == Mode::flow ? 0 : largest_small_message),
+        uses_loopback_(platform.uses_loopback()),
+        zones_(mode_ == Mode::simgrid ? Zones::of(platform) : Zones{}),
+        topology_(!zones_.xml.empty()
+                      ? make_topology(zones_, platform, links_)
+                      : std::visit([&](const auto& shape) { return make_topology(shape, platform, links_); },
+                                   interconnect_.topology)),
         interconnect_links_(links_.size()),
         in_nodes_(platform, links_, ranks),
         adapters_(interconnect_.message_gap > Time{} ? *platform.nodes * interconnect_.adapters : 0),
-        flows_(events, links_, mode == Mode::flow),
+        flows_(events, links_, mode_ == Mode::flow),
         other_traffic_(platform.noise, seed),
         is_plain_(!is_adaptive() && interconnect_.stripes == 1 && !other_traffic_.any()),
         backlog_(events, is_plain_ ? 0 : interconnect_links_) {
     links_.build();
+    if (mode_ != Mode::simgrid) return;
+    engine_ = std::make_unique<EngineCarrier>(
+        EngineCarrier::Ground{events, platform, ranks, zones_, *topology_, links_, interconnect_links_});
   }
 
   [[gnu::flatten]] void send(const Transfer& transfer, engine::Event* sent, engine::Event& arrived) override {
@@ -40,7 +49,7 @@ class LinkNetwork final : public Network, Pieces::Carrier {
     if (!is_plain_ && leaves_node) [[unlikely]]
       return send_in_pieces(transfer, sent, arrived);
     const Ports ports = find_route(transfer.from, transfer.to, transfer.source);
-    start(transfer, leaves_node ? pass_adapters(ports) : events_.now(), transfer.delay, sent, arrived);
+    start(transfer, ports, leaves_node ? pass_adapters(ports) : events_.now(), transfer.delay, sent, arrived);
   }
 
   void use_memory(int node, int core, Bytes bytes, Rate limit, engine::Event& done) override {
@@ -54,13 +63,14 @@ class LinkNetwork final : public Network, Pieces::Carrier {
     links_[controller].saturates_gradually = true;
     route_.links = {controller, *reads, *writes};
     route_.distance = Time{};
-    flows_.add({.route = route_,
-                .bytes = bytes,
-                .wire_bytes = bytes,
-                .limit = limit,
-                .start = events_.now(),
-                .arrived = done,
-                .is_message = false});
+    const Transit transit{.route = route_,
+                          .bytes = bytes,
+                          .wire_bytes = bytes,
+                          .limit = limit,
+                          .start = events_.now(),
+                          .arrived = done,
+                          .is_message = false};
+    if (!engine_ || !engine_->carry(transit, {})) flows_.add(transit);
   }
 
   Alone observe(const Transfer& transfer) override {
@@ -111,17 +121,16 @@ class LinkNetwork final : public Network, Pieces::Carrier {
 
   bool had_choice_of_ways() const override { return had_choice_of_ways_; }
 
+  Mode mode() const override { return mode_; }
+  Cores* cores() override { return engine_ && engine_->has_cores() ? engine_.get() : nullptr; }
+  std::optional<Energy> finish(Time end) override { return engine_ ? engine_->finish(end) : std::nullopt; }
+  std::vector<std::string> notes() const override { return engine_ ? engine_->notes() : std::vector<std::string>{}; }
+
  private:
   // When an adapter can take its next message.
   struct Adapter {
     Time outgoing{};
     Time incoming{};
-  };
-
-  // The two ends of a way over the interconnect.
-  struct Ports {
-    int from = 0;
-    int to = 0;
   };
 
   bool is_adaptive() const { return interconnect_.routing == platform::Routing::adaptive; }
@@ -148,6 +157,10 @@ class LinkNetwork final : public Network, Pieces::Carrier {
     route_.links.clear();
     route_.distance = Time{};
     if (from.node == to.node) {
+      if (uses_loopback_ && from.device < 0 && to.device < 0) [[unlikely]] {
+        topology_->extend(route_, from.node, from.node);
+        return {from.node, from.node};
+      }
       in_nodes_.extend_within(route_, from, to, source);
       return {};
     }
@@ -186,7 +199,7 @@ class LinkNetwork final : public Network, Pieces::Carrier {
     const Ports ports = find_route(piece.from, piece.to, piece.source, position.stripe, is_adaptive());
     if (!carried_.empty()) count_on_route(piece.bytes);
     const Time wait = join_backlogs(in_packets(piece.bytes));
-    start(piece, position.segment == 0 ? pass_adapters(ports) : events_.now(), piece.delay + wait, sent, arrived,
+    start(piece, ports, position.segment == 0 ? pass_adapters(ports) : events_.now(), piece.delay + wait, sent, arrived,
           other_traffic_.any() ? slowdowns_.data() : nullptr, position.segments);
   }
 
@@ -217,7 +230,7 @@ class LinkNetwork final : public Network, Pieces::Carrier {
   }
 
   // On the route in hand.
-  void start(const Transfer& transfer, Time when, Time delay, engine::Event* sent, engine::Event& arrived,
+  void start(const Transfer& transfer, Ports ports, Time when, Time delay, engine::Event* sent, engine::Event& arrived,
              const double* slowdowns = nullptr, int segments = 1) {
     const Transit transit{
         .route = route_,
@@ -231,6 +244,8 @@ class LinkNetwork final : public Network, Pieces::Carrier {
         .arrived = arrived,
         .slowdowns = slowdowns,
         .segments = segments};
+    if (engine_ && engine_->carry(transit, ports)) [[unlikely]]
+      return;
     const auto is_shared = [&](LinkId link) { return links_[link].shared; };
     if (transfer.bytes > largest_queued_ && std::ranges::any_of(route_.links, is_shared)) return flows_.add(transit);
     queue(transit);
@@ -279,8 +294,11 @@ class LinkNetwork final : public Network, Pieces::Carrier {
   engine::EventQueue& events_;
   const platform::Platform& platform_;
   const platform::Interconnect& interconnect_;
+  Mode mode_;
   Bytes largest_queued_;
+  bool uses_loopback_;
   Links links_;
+  Zones zones_;
   std::unique_ptr<Topology> topology_;
   LinkId interconnect_links_;
   NodeRouter in_nodes_;
@@ -290,6 +308,7 @@ class LinkNetwork final : public Network, Pieces::Carrier {
   bool is_plain_;  // transfers travel whole, by a fixed way, and meet only each other
   Backlog backlog_;
   Pieces pieces_{*this};
+  std::unique_ptr<EngineCarrier> engine_;
   bool had_choice_of_ways_ = false;
   std::optional<LinkId> controllers_;  // at which the cores of each domain queue, once any does
   std::vector<Bytes> carried_;         // by link, if anyone observes

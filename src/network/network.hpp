@@ -1,17 +1,20 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/host_question.hpp"
 #include "engine/event_queue.hpp"
 #include "platform/machine.hpp"
 
 namespace mpiemu::network {
 
 enum class Mode : std::uint8_t {
-  hybrid,  // small messages queue at links, and bulk transfers share them through SimGrid
-  flow,    // everything goes through SimGrid
+  hybrid,   // small messages queue at links, and bulk transfers share them through SimGrid's solver
+  flow,     // everything goes through that solver
+  simgrid,  // and through SimGrid's whole engine; a platform that needs this gets it whatever the job says
 };
 
 // Where a transfer inside a node finds its data.
@@ -50,6 +53,28 @@ struct LinkUse {
   double busy_seconds = 0;
 };
 
+// In joules.
+struct Energy {
+  double hosts = 0;   // that have ranks
+  double links = 0;   // that their transfers crossed
+  double unused = 0;  // the rest of a SimGrid platform
+  int hosts_without_figures = 0;  // among those with ranks
+};
+
+// The hosts' cores, where SimGrid's engine has them: their speed may change, and their load costs energy.
+class Cores {
+ public:
+  // Keeps one of the node's cores at work for what takes `alone` at its first speed. `done` fires later.
+  virtual void execute(int node, Time alone, engine::Event& done) = 0;
+  // So many more of them are at work until further notice, or so many fewer.
+  virtual void occupy(int node, int more) = 0;
+  // NaN for a state that the host does not have, and for its energy if it has no figures for that.
+  virtual double ask(int node, HostQuestion question, int state) = 0;
+
+ protected:
+  ~Cores() = default;
+};
+
 class Network {
  public:
   virtual ~Network() = default;
@@ -75,6 +100,14 @@ class Network {
 
   // Whether adaptive routing has had more than one way for any transfer so far.
   virtual bool had_choice_of_ways() const = 0;
+
+  virtual Mode mode() const = 0;
+  // Null unless compute must go through them.
+  virtual Cores* cores() = 0;
+  // For when the job has ended. Nothing without figures for power. Throws Error if a host has failed by then.
+  virtual std::optional<Energy> finish(Time end) = 0;
+  // On what this mode leaves out of the platform.
+  virtual std::vector<std::string> notes() const = 0;
 };
 
 // The platform, which must be sized, and the queue outlive the network.
@@ -83,6 +116,6 @@ std::unique_ptr<Network> make_network(engine::EventQueue& events, const platform
 std::unique_ptr<Network> make_network(engine::EventQueue& events, const platform::Machine& machine, Mode mode);
 
 // The reader that platform::make_machine asks for.
-std::vector<platform::SimGridHost> read_simgrid_hosts(const std::string& path);
+std::vector<platform::SimGridHost> read_simgrid_hosts(const platform::SimGridFile& file);
 
 }  // namespace mpiemu::network

@@ -15,6 +15,9 @@ std::unique_ptr<Observer> make_timeline(const std::string& path, int ranks);
 // Writes an OTF2 trace of a run that completes.
 std::unique_ptr<Observer> make_recording(const std::string& folder, const platform::Machine& machine, host::Host& host);
 
+// Writes SimGrid's time-independent trace of a run that completes: a list of the ranks' files, which lie in PATH_files.
+std::unique_ptr<Observer> make_text_trace(const std::string& path, const platform::Machine& machine, host::Host& host);
+
 // Adds what a report shows to the result of a run that completes.
 std::unique_ptr<Observer> make_analysis(int ranks, network::Network& network);
 

@@ -42,6 +42,15 @@ struct Result {
     Count entries = 0;
   };
 
+  // In joules.
+  struct Energy {
+    double hosts = 0;   // that have ranks
+    double links = 0;   // that their transfers crossed
+    double unused = 0;  // the rest of a SimGrid platform, meanwhile
+
+    double of_job() const { return hosts + links; }
+  };
+
   int exit_status = 0;
   bool completed = true;  // false if the program failed in any way, when the times are those reached so far
   Time predicted{};       // when the last rank ended
@@ -86,7 +95,11 @@ struct Result {
   std::optional<Count> seed;  // if anything was drawn from it
   bool has_noise = false;
   bool is_scattered = false;
+  bool simgrid_network = false;
+  std::string network_reason;  // why the platform has chosen that
+  std::optional<Energy> energy;
 
+  const char* network_mode() const { return simgrid_network ? "simgrid" : flow_network ? "flow" : "hybrid"; }
   // By a crash or an interruption.
   bool was_cut_off() const { return exit_status > 128 && exit_status <= 128 + SIGRTMAX; }
   // For a failure that shows only once the simulation is over.

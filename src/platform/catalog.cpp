@@ -1,23 +1,26 @@
 #include "platform/catalog.hpp"
 
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "platform/layers.hpp"
 #include "platform/reading.hpp"
+#include "platform/simgrid/implied.hpp"
 
 namespace mpiemu::platform {
 namespace {
 
 void list_keys(const Field& field, const std::string& topology, std::vector<ResolvedPlatform::Row>& rows) {
   const Schema& schema = field.schema();
-  if (!schema.applies_to(topology) || schema.is_read_only()) return;
+  const bool changes_links = field.key() == "network.bandwidth" || field.key() == "network.latency";
+  if (!(changes_links || schema.applies_to(topology)) || schema.is_read_only()) return;
   if (!schema.allows_type("object")) {
     rows.push_back({field.key(), field ? field.text() : "", field.description()});
     return;
   }
   std::vector<std::string> names = schema.takes_any_member() ? field.names() : schema.member_names();
-  // A platform without noise still shows its keys.
-  if (names.empty() && field.key().starts_with("noise.")) names = {"NAME"};
+  // A platform without noise or changed links still shows their keys.
+  if (names.empty() && (field.key().starts_with("noise.") || field.key() == "network.link")) names = {"NAME"};
   for (const std::string& name : names) list_keys(field[name], topology, rows);
 }
 
@@ -37,6 +40,7 @@ std::vector<ShippedPlatform> shipped_platforms() {
 std::vector<std::string> files_of_platform(const std::string& platform, const std::vector<std::string>& overrides) {
   std::vector<Layer> layers = read_layers(platform);
   layers.push_back(read_overrides(overrides));
+  const Implied implied = add_implied_keys(layers);
   std::vector<std::string> files;
   for (const Layer& layer : layers) {
     if (!layer.path.empty()) files.push_back(layer.path);
@@ -44,6 +48,9 @@ std::vector<std::string> files_of_platform(const std::string& platform, const st
       const Json::json_pointer at(key);
       if (layer.values->contains(at) && layer.values->at(at).is_string()) files.push_back(layer.values->at(at));
     }
+    if (!is_simgrid_platform(layer.source)) continue;
+    for (const std::string& profile : implied.survey.profiles)
+      files.push_back(std::filesystem::path(layer.source).parent_path() / profile);
   }
   return files;
 }

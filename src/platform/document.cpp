@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "platform/layers.hpp"
 #include "platform/quantity.hpp"
+#include "platform/simgrid/implied.hpp"
 
 namespace mpiemu::platform {
 namespace {
@@ -76,6 +77,7 @@ Document::Document(const std::string& platform, const std::vector<std::string>& 
   const Schema schema = Schema::root();
   std::vector<Layer> layers = read_layers(platform);
   layers.push_back(read_overrides(overrides));
+  implied_ = std::make_shared<Implied>(add_implied_keys(layers));
   Json given = Json::object(), shipped = given;
   for (const Layer& layer : layers) {
     sources_.push_back(layer.source);
@@ -194,6 +196,7 @@ Time Field::time() const { return checked(parse_time(text())); }
 Time Field::period() const { return checked(parse_period(text())); }
 Bytes Field::bytes() const { return checked(parse_bytes(text())); }
 Rate Field::rate() const { return checked(parse_rate(text())); }
+double Field::watts() const { return checked(parse_power(text())); }
 std::string Field::description() const { return schema_.keyword("description"); }
 
 }  // namespace mpiemu::platform

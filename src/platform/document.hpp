@@ -13,6 +13,7 @@
 namespace mpiemu::platform {
 
 class Field;
+struct Implied;
 
 // A platform's defaults, files and overrides, merged and checked against the schema. It knows who gave each value.
 class Document {
@@ -20,6 +21,7 @@ class Document {
   Document(const std::string& platform, const std::vector<std::string>& overrides);
 
   Field root() const;
+  const Implied& implied() const { return *implied_; }
   // Leaves out a key that has no effect, such as a protocol that no path uses.
   void drop(const std::string& parent, const std::string& name);
 
@@ -35,6 +37,7 @@ class Document {
  private:
   void note_layer(const Json& values, const Schema& schema, const std::string& key);
 
+  std::shared_ptr<const Implied> implied_;
   std::shared_ptr<Json> values_;
   std::shared_ptr<Json> shipped_;     // what the shipped files and the defaults make of it
   std::vector<std::string> sources_;  // by layer
@@ -64,7 +67,9 @@ class Field {
   Time period() const;
   Bytes bytes() const;
   Rate rate() const;
+  double watts() const;
 
+  const Document& document() const { return *document_; }
   const std::string& key() const { return key_; }
   const Schema& schema() const { return schema_; }
   std::string description() const;

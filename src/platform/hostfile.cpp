@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "base/error.hpp"
@@ -113,14 +114,26 @@ void parse_line(std::string text, int number, std::vector<HostLine>& hosts) {
 
 }  // namespace
 
-std::vector<HostLine> read_hostfile(const std::string& path) { return parse_hosts(read_text_file(path), path); }
+std::vector<HostLine> read_hostfile(const std::string& path, const std::vector<std::string>& known) {
+  return parse_hosts(read_text_file(path), path, known);
+}
 
-std::vector<HostLine> parse_hosts(const std::string& text, const std::string& source) {
+std::vector<HostLine> parse_hosts(const std::string& text, const std::string& source,
+                                  const std::vector<std::string>& known) {
+  const std::unordered_set<std::string_view> names(known.begin(), known.end());
   std::vector<HostLine> hosts;
   int number = 0;
   for (const std::string& line : lines_of(text)) {
     try {
-      parse_line(line, ++number, hosts);
+      ++number;
+      const std::size_t colon = line.rfind(':');
+      if (names.contains(line)) {
+        hosts.push_back({.name = line, .line = number});
+      } else if (colon != std::string::npos && names.contains(line.substr(0, colon)) && parse_number(line.substr(colon + 1))) {
+        hosts.push_back({.name = line.substr(0, colon), .slots = parse_slots(line.substr(colon + 1)), .line = number, .has_colon = true});
+      } else {
+        parse_line(line, number, hosts);
+      }
     } catch (const Error& error) {
       throw Error("{}:{}: {}", source, number, error.what());
     }

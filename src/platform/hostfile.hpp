@@ -15,9 +15,10 @@ struct HostLine {
 };
 
 // Takes Open MPI's "name slots=4", MPICH's and SMPI's "name:4", Slurm's "name*4" and "name[1-4,8],other", and bare
-// names. Throws Error with the line.
-std::vector<HostLine> read_hostfile(const std::string& path);
-std::vector<HostLine> parse_hosts(const std::string& text, const std::string& source);
+// names. A name that is `known` may be any text. Throws Error with the line.
+std::vector<HostLine> read_hostfile(const std::string& path, const std::vector<std::string>& known = {});
+std::vector<HostLine> parse_hosts(const std::string& text, const std::string& source,
+                                  const std::vector<std::string>& known = {});
 
 // Only Slurm's "name[1-4,8],other", with any repeats. Throws Error.
 std::vector<std::string> expand_hosts(const std::string& list);

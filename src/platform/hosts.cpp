@@ -44,10 +44,10 @@ HostList allocated_hosts(const MachineRequest& request) {
 
 }  // namespace
 
-HostList hosts_of(const MachineRequest& request) {
-  if (!request.hosts.empty()) return {"the list of hosts", parse_hosts(request.hosts, "the list of hosts")};
+HostList hosts_of(const MachineRequest& request, const std::vector<std::string>& node_names) {
+  if (!request.hosts.empty()) return {"the list of hosts", parse_hosts(request.hosts, "the list of hosts", node_names)};
   if (request.hostfile.empty()) return allocated_hosts(request);
-  HostList list{request.hostfile, read_hostfile(request.hostfile)};
+  HostList list{request.hostfile, read_hostfile(request.hostfile, node_names)};
   list.is_open_mpis = request.reads_hosts_as_open_mpi && std::ranges::none_of(list.lines, &HostLine::has_colon);
   if (!list.is_open_mpis) return list;
   list.lines = merged_as_in_open_mpi(list.lines);

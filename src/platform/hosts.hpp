@@ -15,7 +15,7 @@ struct HostList {
 };
 
 // Its list, or else its host file, or else its batch job's nodes, or else none. Throws Error.
-HostList hosts_of(const MachineRequest& request);
+HostList hosts_of(const MachineRequest& request, const std::vector<std::string>& node_names = {});
 
 // A platform without names of its own takes "node-7" as its node 7, and any other names in the order they come.
 class NodeNumbers {

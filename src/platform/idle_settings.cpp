@@ -30,6 +30,8 @@ class IdleSettings {
     // Calibration has written those, and not the user.
     const bool is_measured = machine.platform.calibrated.contains(Input::network);
     if (!is_measured) of_file_ = machine.keys_of_file;
+    if (std::ranges::any_of(of_file_, [](const std::string& key) { return is_meant(key, "paths.self"); }))
+      std::erase_if(of_file_, [](const std::string& key) { return key.starts_with("paths."); });
   }
 
   void add(std::string_view reason, std::initializer_list<std::string_view> names) {
@@ -173,7 +175,7 @@ std::vector<std::string> notes_on_idle_settings(const MachineRequest& request, c
 
   if (!machine.is_scattered) idle.add_if_typed("the hosts' names give their places", {"--allocation"});
   if (nodes == 1) {
-    if (keeps_paths) idle.add("the job has one node", {"network", "paths.other_node", "noise.traffic"});
+    if (keeps_paths && !platform.uses_loopback()) idle.add("the job has one node", {"network", "paths.other_node", "noise.traffic"});
     if (platform.node_speeds.empty()) idle.add_if_typed("the job has one node", {"--allocation"});
   } else {
     if (nodes == *platform.nodes) idle.add_if_typed("the job has all of the machine's nodes", {"--allocation"});
@@ -184,6 +186,8 @@ std::vector<std::string> notes_on_idle_settings(const MachineRequest& request, c
   if (network.adapters == 1) idle.add("a node has one adapter", {"network.stripes", "network.stripe_from"});
   if (network.stripes == 1) idle.add("network.stripes is 1", {"network.stripe_from"});
 
+  if (platform.uses_loopback())
+    idle.add("messages inside a host take its loopback link", {"paths.same_l3", "paths.same_numa", "paths.same_socket", "paths.same_node"});
   if (!shares_nodes && keeps_paths) {
     idle.add_if_typed("no two ranks share a node",
                       {"paths.same_l3", "paths.same_numa", "paths.same_socket", "paths.same_node"});

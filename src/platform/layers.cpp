@@ -1,7 +1,6 @@
 #include "platform/layers.hpp"
 
 #include <algorithm>
-#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <cmath>
 #include <filesystem>
@@ -15,6 +14,7 @@
 #include "base/text.hpp"
 #include "platform/migration.hpp"
 #include "platform/schema.hpp"
+#include "platform/simgrid/survey.hpp"
 
 namespace mpiemu::platform {
 namespace {
@@ -50,7 +50,7 @@ void make_whole(Json& value) {
 }
 
 Json read_values(const File& file) {
-  if (boost::iends_with(file.source, ".xml")) {
+  if (is_simgrid_platform(file.source)) {
     return {{"network", {{"topology", "simgrid"}, {"file", file.path.string()}}}};
   }
   const std::string text = read_text_file(file.path);

@@ -1,6 +1,7 @@
 #include "platform/machine.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "platform/graph.hpp"
@@ -15,17 +16,19 @@ namespace mpiemu::platform {
 namespace {
 
 // A node takes what the platform's own keys leave open from the XML file.
-void adopt_hosts(const std::vector<SimGridHost>& hosts, const Field& node_keys, std::optional<double> host_flops,
-                 Platform& platform) {
+void adopt_hosts(const std::vector<SimGridHost>& hosts, const Field& node_keys, Platform& platform) {
   Node& node = platform.node;
   if (!node_keys["cores_per_socket"].is_given()) {
-    node.cores_per_socket = std::max(1, std::ranges::max(hosts, {}, &SimGridHost::cores).cores / node.sockets);
+    const auto [fewest, most] = std::ranges::minmax(hosts, {}, &SimGridHost::cores);
+    node.cores_per_socket = std::max(1, most.cores / node.sockets);
     if (!node_keys["ranks_per_node"]) node.ranks_per_node = 1;
     divide_sockets(node_keys, node);
+    if (fewest.cores < most.cores) std::ranges::transform(hosts, std::back_inserter(platform.node_cores), &SimGridHost::cores);
   }
   for (const SimGridHost& host : hosts) {
     platform.node_names.push_back(host.name);
-    if (host_flops) platform.node_speeds.push_back(host.flops / *host_flops);
+    platform.node_flops.push_back(host.flops);
+    if (platform.compute_flops) platform.node_speeds.push_back(host.flops / *platform.compute_flops);
   }
 }
 
@@ -66,6 +69,21 @@ std::shared_ptr<const Document> document_for(const MachineRequest& request) {
 
 }  // namespace
 
+std::vector<double> core_sharers(const Machine& machine) {
+  const Platform& platform = machine.platform;
+  const auto core_of = [&](const Location& at) { return Count{at.node} * platform.node.cores() + at.core; };
+  std::unordered_map<Count, int> ranks_on_core;
+  for (const Location& at : machine.ranks) ++ranks_on_core[core_of(at)];
+  std::vector<double> sharers;
+  sharers.reserve(machine.ranks.size());
+  for (const Location& at : machine.ranks) {
+    const int cores = platform.node_cores.empty() ? platform.node.cores() : platform.node_cores[at.node];
+    const double on_node = cores < platform.node.cores() ? machine.ranks_on_node[at.node] : 0;
+    sharers.push_back(std::max<double>(ranks_on_core[core_of(at)], on_node / cores));
+  }
+  return sharers;
+}
+
 Machine make_machine(const MachineRequest& request, const SimGridReader& read_simgrid_hosts) {
   const std::shared_ptr<const Document> document = document_for(request);
   const Field root = document->root();
@@ -77,8 +95,10 @@ Machine make_machine(const MachineRequest& request, const SimGridReader& read_si
   machine.keys_of_file = document->keys_of_own_files();
 
   const std::string topology = network["topology"].text();
-  if (topology == "simgrid") {
-    adopt_hosts(read_simgrid_hosts(network["file"].text()), root["node"], request.host_flops, platform);
+  if (request.host_flops) platform.compute_flops = request.host_flops;
+  machine.notes = platform.notes;
+  if (const SimGridFile* const file = platform.simgrid_file()) {
+    adopt_hosts(read_simgrid_hosts(*file), root["node"], platform);
   } else if (topology == "graph") {
     platform.node_names = hosts_of_graph(network);
     if (platform.node_names.empty()) throw network.error("a graph needs a list of hosts");

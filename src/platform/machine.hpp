@@ -91,8 +91,8 @@ struct MachineRequest {
   MapBy map_by = MapBy::core;
   std::string hostfile;
   bool oversubscribe = false;        // allow more ranks than cores; those that share one compute more slowly
-  bool wrap_around = false;          // ranks that do not fit go round the nodes again, as in SMPI
-  std::optional<double> host_flops;  // the host's speed in a SimGrid file's terms; without it, all cores equal ours
+  bool wrap_around = false;          // as in SMPI: ranks go round the nodes, and round a SimGrid file's by name
+  std::optional<double> host_flops;  // in place of the platform's compute_flops
   std::optional<int> cpus_per_rank;  // cores that each rank has to itself
   bool reads_hosts_as_open_mpi = false;
 
@@ -159,8 +159,11 @@ struct SimGridHost {
   double flops = 0;
 };
 
-// Lists the hosts of a SimGrid XML file, in node order. It is passed in because only `network` knows SimGrid.
-using SimGridReader = std::function<std::vector<SimGridHost>(const std::string& path)>;
+// Lists the hosts of a SimGrid platform, in node order. It is passed in because only `network` knows SimGrid.
+using SimGridReader = std::function<std::vector<SimGridHost>(const SimGridFile& file)>;
+
+// By rank: among how many its core's time is divided.
+std::vector<double> core_sharers(const Machine& machine);
 
 // Throws Error, naming the file, the key and what was expected.
 Machine make_machine(const MachineRequest& request, const SimGridReader& read_simgrid_hosts);

@@ -109,9 +109,48 @@ struct Graph {
   std::vector<Link> links;
 };
 
-// Nodes, links and routes are those of a SimGrid XML file.
+// New figures for those links of a SimGrid platform whose names match.
+struct LinkChange {
+  std::string pattern;  // as in the shell
+  std::string origin;
+  std::optional<Rate> bandwidth;
+  std::optional<Time> latency;
+};
+
+// Nodes, links and routes are those of a SimGrid platform: an XML file, or a library that builds one.
 struct SimGridFile {
   std::string path;
+  std::string profile_folder;  // beside the file's own
+  bool uses_loopback = false;  // messages inside a host take its route to itself
+  bool has_link_profiles = false;
+  std::set<std::string> loopback_links;  // those that their names do not give away
+  // These apply in turn. Only `changes` reach loopbacks, and `cables` spares backbones and limiters too.
+  LinkChange cables;
+  double bandwidth_scale = 1;
+  double latency_scale = 1;
+  std::vector<LinkChange> changes;
+
+  bool changes_links() const {
+    return cables.bandwidth || cables.latency || bandwidth_scale != 1 || latency_scale != 1 || !changes.empty();
+  }
+};
+
+// What a platform asks of SimGrid's engine.
+struct EngineUse {
+  std::string reason;  // why no other mode will do, as in "it has Wi-Fi"; empty if any will
+  // Those of SimGrid's network model. Without any, transfers share the links fairly, as they are given.
+  std::map<std::string, std::string> settings;
+};
+
+// What the machine draws, in watts. A SimGrid file may give them instead.
+struct Power {
+  struct Range {
+    double idle = 0;
+    double busy = 0;  // fully loaded; in between, power grows in proportion
+  };
+  std::optional<Range> node;
+  std::optional<Range> link;
+  bool ranks_poll = true;  // a rank keeps a core busy while it waits
 };
 
 enum class Routing : std::uint8_t { minimal, adaptive };
@@ -200,6 +239,7 @@ struct Path {
   Cost rendezvous_cost;                // for the data of a rendezvous, whose packets otherwise cost what empty ones do
   std::optional<Rate> cold_bandwidth;  // of a single copy from a buffer that is not in the reader's cache
   Time sender_change{};  // more latency when the receiver's last message in its node came from another rank
+  Cost isend_overhead;   // for a model that tells non-blocking sends apart
 };
 
 // A path that takes the place of same_socket's for two cores in one part of a socket.
@@ -252,7 +292,28 @@ struct Platform {
   Noise noise;
   LibraryWork work;
   std::map<std::string, double> proportions;  // where a calibration starts from
+  std::vector<std::string> algorithms;        // that are forced, as COLLECTIVE=NAME
+  std::optional<Power> power;
+  EngineUse engine;
+  // Of a SimGrid platform's hosts, by node.
+  std::vector<double> node_flops;
+  std::vector<int> node_cores;          // empty unless some have fewer than `node`
+  std::optional<double> compute_flops;  // that a second of this computer's compute stands for
+  bool counts_compute = true;
+  std::vector<std::string> notes;       // on what its files hold in vain
 
+  // With a job's own after them, which therefore win.
+  std::vector<std::string> algorithms_with(const std::vector<std::string>& of_job) const {
+    std::vector<std::string> all = algorithms;
+    all.insert(all.end(), of_job.begin(), of_job.end());
+    return all;
+  }
+  const SimGridFile* simgrid_file() const { return std::get_if<SimGridFile>(&network.topology); }
+  bool uses_loopback() const { return simgrid_file() != nullptr && simgrid_file()->uses_loopback; }
+  // A core's speed, for programs and traces that count their work in flops.
+  double flops_of(int index) const {
+    return node.core_speed * (node_flops.empty() ? compute_flops.value_or(1e9) : node_flops[index]);
+  }
   const Path& path(Distance distance) const { return paths[static_cast<std::size_t>(distance)]; }
   std::string node_name(int index) const {
     return node_names.empty() ? "node-" + std::to_string(index) : node_names[index];

@@ -89,8 +89,13 @@ std::optional<Bytes> parse_bytes(std::string_view text) {
 std::optional<Rate> parse_rate(std::string_view text) {
   if (trimmed(text) == "unlimited") return Rate{};
   const auto rate = parse_quantity(text, prefixes, rate_units);
-  if (!rate || *rate < 1) return std::nullopt;
+  if (!rate || *rate < 1e-3) return std::nullopt;
   return Rate{*rate};
+}
+
+std::optional<double> parse_power(std::string_view text) {
+  if (trimmed(text) == "0") return 0;
+  return parse_quantity(text, no_prefix, std::to_array<Unit>({{"mW", 1e-3}, {"W", 1}, {"kW", 1e3}}));
 }
 
 std::optional<Time> parse_period(std::string_view text) {
@@ -123,6 +128,12 @@ std::string format_rate(Rate rate) {
   return format_quantity(
       rate.bytes_per_second,
       std::to_array<Unit>({{"B/s", 1}, {"kB/s", 1e3}, {"MB/s", 1e6}, {"GB/s", 1e9}, {"TB/s", 1e12}}));
+}
+
+std::string format_energy(double joules) {
+  if (joules == 0) return "0 J";
+  return format_quantity(
+      joules, std::to_array<Unit>({{"uJ", 1e-6}, {"mJ", 1e-3}, {"J", 1}, {"kJ", 1e3}, {"MJ", 1e6}, {"GJ", 1e9}}));
 }
 
 }  // namespace mpiemu::platform

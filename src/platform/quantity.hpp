@@ -12,6 +12,7 @@ namespace mpiemu::platform {
 std::optional<Time> parse_time(std::string_view text);    // "0.5us"
 std::optional<Bytes> parse_bytes(std::string_view text);  // "64KiB", "4097"
 std::optional<Rate> parse_rate(std::string_view text);    // "12.5GB/s", "100Gbps", "unlimited"; never zero
+std::optional<double> parse_power(std::string_view text);  // "250W", in watts
 // The time between events that come at a rate such as "150M/s"; zero for "unlimited".
 std::optional<Time> parse_period(std::string_view text);
 
@@ -21,5 +22,6 @@ std::string format_time(Time time);
 std::string format_time(Time time, double uncertainty);
 std::string format_bytes(Bytes bytes);
 std::string format_rate(Rate rate);
+std::string format_energy(double joules);
 
 }  // namespace mpiemu::platform

@@ -6,6 +6,8 @@
 #include "platform/adapters.hpp"
 #include "platform/node.hpp"
 #include "platform/noise.hpp"
+#include "platform/simgrid/file.hpp"
+#include "platform/simgrid/implied.hpp"
 
 namespace mpiemu::platform {
 namespace {
@@ -27,6 +29,8 @@ Cost read_cost(const Field& field) {
 Interconnect read_interconnect(const Field& field) {
   const std::string topology = field["topology"].text();
   for (const std::string& name : field.names()) {
+    // These two change a SimGrid file's links, but are not inherited from another topology.
+    if (topology == "simgrid" && (name == "bandwidth" || name == "latency")) continue;
     if (field[name].is_given() && !field[name].schema().applies_to(topology)) {
       throw field[name].error("this key does not apply to the topology {}", topology);
     }
@@ -65,7 +69,8 @@ Path read_path(const Field& paths, const std::string& name) {
           .bandwidth = key("bandwidth").rate(),
           .rendezvous_cost = read_cost(key("rendezvous_cost")),
           .cold_bandwidth = key("cold_bandwidth") ? std::optional(key("cold_bandwidth").rate()) : std::nullopt,
-          .sender_change = key("sender_change").time()};
+          .sender_change = key("sender_change").time(),
+          .isend_overhead = key("isend_overhead") ? read_cost(key("isend_overhead")) : Cost{}};
 }
 
 ModelChoice read_model(const Field& field) {
@@ -112,6 +117,31 @@ LibraryWork read_work(const Field& keys, const Node& node) {
           .block = scaled("block"),
           .queue_entry = scaled("queue_entry"),
           .fresh_scratch = keys["fresh_scratch"].bytes()};
+}
+
+Power read_power(const Field& keys) {
+  const auto range_of = [&](const std::string& part) -> std::optional<Power::Range> {
+    const Field idle = keys[part + "_idle"], busy = keys[part + "_busy"];
+    if (!idle && !busy) return std::nullopt;
+    const Power::Range range{idle.watts(), (busy | idle).watts()};
+    if (range.busy < range.idle) throw busy.error("it is less than {}", idle.key());
+    return range;
+  };
+  return {range_of("node"), range_of("link"), keys["ranks_poll"].boolean()};
+}
+
+void read_simgrid_parts(const Field& root, Platform& platform) {
+  const Implied& implied = root.document().implied();
+  platform.notes = implied.notes;
+  platform.engine = implied.engine;
+  if (root["network"]["topology"].text() == "simgrid") platform.network.topology = read_simgrid_file(root, platform.notes);
+  if (root["compute_flops"]) platform.compute_flops = root["compute_flops"].number();
+  if (root["counts_compute"]) platform.counts_compute = root["counts_compute"].boolean();
+  if (!root["power"]) return;
+  platform.power = read_power(root["power"]);
+  if (!platform.power->node && !platform.power->link && !implied.survey.has_power)
+    throw root["power"].error("it needs node_idle or link_idle");
+  if (platform.engine.reason.empty()) platform.engine.reason = "it has figures for power";
 }
 
 // A figure that a later layer has changed is no longer the measured one.
@@ -161,6 +191,9 @@ Platform read_platform(const Field& root) {
   if (const Field proportions = root["proportions"]) {
     for (const std::string& name : proportions.names()) platform.proportions[name] = proportions[name].number();
   }
+  for (const std::string& name : root["mpi"]["algorithms"].names())
+    platform.algorithms.push_back(name + '=' + root["mpi"]["algorithms"][name].text());
+  read_simgrid_parts(root, platform);
   read_paths(root, platform);
   platform.calibrated = read_calibrated(root);
   return platform;

@@ -104,7 +104,6 @@ void shape_topology(const Field& network, Platform& platform) {
   if (name == "torus") topology = torus(network, *platform.nodes);
   if (name == "dragonfly") topology = dragonfly(network, *platform.nodes);
   if (name == "graph") topology = read_graph(network);
-  if (name == "simgrid") topology = SimGridFile{network["file"].text()};
 }
 
 }  // namespace mpiemu::platform

@@ -1,4 +1,6 @@
 // Placement as by Open MPI's, MPICH's and SMPI's launchers: nodes have slots, which the ranks are dealt to.
+#include <numeric>
+
 #include "base/error.hpp"
 #include "base/numbers.hpp"
 #include "platform/hosts.hpp"
@@ -45,7 +47,7 @@ class SlotPlacer {
 
   void place() {
     const auto has_hosts = [](const MachineRequest& each) { return !each.hosts.empty() || !each.hostfile.empty(); };
-    const HostList common = hosts_of(request_);
+    const HostList common = hosts_of(request_, machine_.platform.node_names);
     if (!request_.programs.empty() && (request_.is_pattern || std::ranges::any_of(request_.programs, has_hosts))) {
       place_programs(common);
     } else {
@@ -65,7 +67,7 @@ class SlotPlacer {
     std::vector<HostList> own;
     std::vector<HostLine> all = common.lines;
     for (const MachineRequest& program : request_.programs) {
-      own.push_back(hosts_of(program));
+      own.push_back(hosts_of(program, machine_.platform.node_names));
       all.insert(all.end(), own.back().lines.begin(), own.back().lines.end());
     }
     if (common.lines.empty()) common = {"the lists of hosts", all};
@@ -164,7 +166,15 @@ class SlotPlacer {
     std::vector<Slots> slots;
     slots.reserve(nodes);
     for (int node = 0; node < nodes; ++node) slots.push_back({node, per_node});
+    if (request_.wrap_around && platform.simgrid_file() != nullptr && !machine_.is_scattered) take_hosts_by_name(slots);
     return slots;
+  }
+
+  void take_hosts_by_name(std::vector<Slots>& slots) const {
+    std::vector<int> hosts(most_);
+    std::iota(hosts.begin(), hosts.end(), 0);
+    std::ranges::sort(hosts, {}, [&](int host) -> const std::string& { return machine_.platform.node_names[host]; });
+    for (Slots& each : slots) each.node = hosts[each.node];
   }
 
   const MachineRequest& request_;

@@ -2,6 +2,7 @@
 
 #include "base/collective.hpp"
 #include "base/function.hpp"
+#include "base/host_question.hpp"
 #include "compute/burst.hpp"
 #include "compute/details.hpp"
 #include "port/devices.hpp"
@@ -223,6 +224,12 @@ struct Sleep {
   Time duration;
 };
 
+struct AskHost {
+  using Answer = HostFigure;
+  HostQuestion question;
+  int state = 0;
+};
+
 // Does nothing: its answer is the time after the commands before it.
 struct Synchronize {
   using Answer = Clock;
@@ -312,6 +319,14 @@ struct Compute {
   bool is_start = false;  // of a process, before it loaded MPI
 };
 
+// Work that a program or a trace counts itself. It takes its time even where compute is not measured.
+struct Flops {
+  double count;
+};
+
+// From now on, the program may have folded memory.
+struct Folding {};
+
 // The program has been told this time, so it must be no earlier.
 struct ReadClock {
   Time shown;
@@ -341,11 +356,11 @@ struct LongBurst {
 };
 
 using NoteTypes = List<Enter, LongBurst, Accessed, Measured, Looped, LocalWork, Control, Loading, UsedInput, Remark,
-                       Leave, Resume, Compute, ReadClock, Collect, ListMembers, Merged>;
+                       Leave, Resume, Compute, Flops, Folding, ReadClock, Collect, ListMembers, Merged>;
 using CommandTypes =
     boost::mp11::mp_push_back<NoteTypes, Send, Receive, CollectiveCall, Expose, Conceal, Access, UseStorage,
                               DescribeGpus, DeviceAllocate, DeviceRelease, DeviceWork, Cancel, Wait, Test, Await, Probe,
-                              Split, Duplicate, Detach, Fetch, Twin, Create, CreateAmong, Assume, SetName, Free, Sleep,
+                              Split, Duplicate, Detach, Fetch, Twin, Create, CreateAmong, Assume, SetName, Free, Sleep, AskHost,
                               Synchronize, Initialize, Finalize, Fail, End>;
 using Command = Record<CommandTypes>;
 using Commands = Records<CommandTypes>;

@@ -218,9 +218,7 @@ void Port::sleep(Time duration) {
 }
 
 void Port::work(Time duration, bool is_start) {
-  if (duration == Time{}) return;
-  batch_.add(Compute{static_cast<double>(duration.count()), is_start});
-  knows_time_ = false;
+  if (duration > Time{}) work_through(Compute{static_cast<double>(duration.count()), is_start});
 }
 
 void Port::fail(int status, std::string_view message) {

@@ -148,6 +148,7 @@ class Port {
 
   // Local calls.
   void spend(LocalWork work);
+  void note(const Folding& folding) { batch_.add(folding); }
   void control(int level) { batch_.add(Control{level}); }
   void remark(std::string_view text) {
     if (!text.empty()) batch_.add(Remark{}, std::span(text));
@@ -167,6 +168,12 @@ class Port {
   void sleep(Time duration);
   // Computes for as long as this takes on the host.
   void work(Time duration, bool is_start = false);
+  // The same for Compute of any length, and for Flops.
+  template <typename Note>
+  void work_through(const Note& note) {
+    batch_.add(note);
+    knows_time_ = false;
+  }
   // Ends the whole job with this status, after "rank R in MPI_X: " and the message.
   [[noreturn]] void fail(int status, std::string_view message);
   // The rank's code has ended. Only a process returns from it.

@@ -87,11 +87,15 @@ struct Made {
   int stride = 1;
 };
 
+struct HostFigure {
+  double value;
+};
+
 struct Members {
   using Item = int;
 };
 
-using ReplyTypes = List<Identity, Attend, Clock, Completed, Tested, Awaited, Probed, Made, Members>;
+using ReplyTypes = List<Identity, Attend, Clock, Completed, Tested, Awaited, Probed, Made, HostFigure, Members>;
 using Reply = Record<ReplyTypes>;
 using Replies = Records<ReplyTypes>;
 

@@ -53,7 +53,7 @@ std::string json(const observe::Result& result) {
       {"platform", result.platform},
       {"selector", result.selector},
       {"compute", result.compute_mode},
-      {"network", result.flow_network ? "flow" : "hybrid"},
+      {"network", result.network_mode()},
       {"messages", result.messages},
       {"bytes", result.bytes},
       {"functions", array(result.functions)},
@@ -66,6 +66,13 @@ std::string json(const observe::Result& result) {
   if (result.seed) document["seed"] = *result.seed;
   if (result.range)
     document["predicted_seconds_range"] = {to_seconds(result.range->front()), to_seconds(result.range->back())};
+  if (!result.network_reason.empty()) document["network_reason"] = result.network_reason;
+  if (result.energy) {
+    document["energy_joules"] = result.energy->of_job();
+    document["host_joules"] = result.energy->hosts;
+    document["link_joules"] = result.energy->links;
+    document["unused_joules"] = result.energy->unused;
+  }
   if (result.stages) {
     document["startup_seconds"] = to_seconds(result.stages->startup);
     document["main_seconds"] = to_seconds(result.stages->main);

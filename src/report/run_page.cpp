@@ -7,6 +7,7 @@
 
 #include "platform/quantity.hpp"
 #include "report/findings.hpp"
+#include "report/summary.hpp"
 #include "report/page.hpp"
 
 namespace mpiemu::report {
@@ -34,6 +35,7 @@ class RunPage {
   void add_overview() {
     page.paragraph(fmt::format("{} ranks on {} node{}; selector {}; compute {}.", result_.ranks, result_.nodes,
                                result_.nodes == 1 ? "" : "s", result_.selector, result_.compute_mode));
+    if (result_.energy) page.paragraph("Energy: " + energy(result_) + '.');
     page.list(findings(result_));
     for (const std::string& setting : result_.settings) page.paragraph("Setting: " + setting);
     for (const std::string& note : result_.notes) page.paragraph("Note: " + note);

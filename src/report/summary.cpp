@@ -36,7 +36,8 @@ std::string share(Time part, const observe::Result& result) {
 
 std::string model(const observe::Result& result) {
   return fmt::format("platform {}, selector {}, compute {}, network {}", result.platform, result.selector,
-                     result.compute_mode, result.flow_network ? "flow" : "hybrid");
+                     result.compute_mode, result.network_mode()) +
+         (result.network_reason.empty() ? "" : ", since " + result.network_reason);
 }
 
 std::string drawn(const observe::Result& result) {
@@ -129,6 +130,14 @@ std::string one_per_line(const std::vector<std::string>& items) {
 
 }  // namespace
 
+std::string energy(const observe::Result& result) {
+  using platform::format_energy;
+  if (!result.energy) return "";
+  const auto& [hosts, links, unused] = *result.energy;
+  return fmt::format("{}: hosts {}, links {}", format_energy(hosts + links), format_energy(hosts), format_energy(links)) +
+         (unused > 0 ? fmt::format("; {} more in the rest of the platform", format_energy(unused)) : "");
+}
+
 std::string section(std::string_view label, const std::string& body) {
   std::string text;
   std::istringstream lines(body);
@@ -139,7 +148,7 @@ std::string section(std::string_view label, const std::string& body) {
 std::string summary(const observe::Result& result) {
   return fmt::format("mpiemu: predicted time {} for {} on {}\n", rounded(result.predicted, result),
                      counted(result.ranks, "rank"), counted(result.nodes, "node")) +
-         section("range", range(result)) + section("model", model(result)) + section("random", drawn(result)) +
+         section("range", range(result)) + section("energy", energy(result)) + section("model", model(result)) + section("random", drawn(result)) +
          section("inputs", inputs(result)) + section("ranks", hosting(result)) + section("stages", stages(result)) +
          section("mean rank", mean_rank(result)) + section("costliest", costliest_calls(result)) +
          section("messages", messages(result)) + section("algorithms", algorithms(result)) +

@@ -38,6 +38,7 @@ class Cluster final : engine::Event {
 
   // Such memory holds no data worth moving.
   bool is_folded(Address address) const { return folding::covers(address) && folds_memory_; }
+  void start_folding() { folds_memory_ = true; }
 
   // `counted` says whether it is the program's own traffic.
   void send(const transport::SendPosting& posting, bool counted) {

@@ -49,7 +49,14 @@ Computer::Computer(const Job& job, services::Cluster& cluster) : job_(&job), clu
   transport::Settings settings(machine.platform.compute, model.parameters, job.environment, cluster.size(),
                                cluster.transport.settings());
   model_ = model.make(settings, machine);
+  if (network::Cores* const cores = cluster.network->cores()) engine_cores_.emplace(*cores, machine);
   if (job.compute_file.empty() && !job.measure_compute) return;
+  if (!machine.platform.counts_compute) {
+    if (saves() || !job.compute_file.empty())
+      throw Error("{} counts no compute, so there is none to save or reuse; give --compute none", machine.platform.name);
+    cluster.notes["counts_compute"] = "compute is not counted, as smpi/simulate-computation or counts_compute asks";
+    return;
+  }
 
   source_ = job.compute_file.empty() ? port::BurstSource::meter : port::BurstSource::saved;
   if (source_ == port::BurstSource::saved || saves())
@@ -61,6 +68,44 @@ Computer::Computer(const Job& job, services::Cluster& cluster) : job_(&job), clu
   cluster.time_of_callback = [this](int rank, Address function, double host_picoseconds) {
     return duration(rank, {bursts_->settle_callback(function, host_picoseconds)});
   };
+}
+
+Time Computer::duration_of(int rank, const port::Flops& flops) {
+  const platform::Machine& machine = cluster_->machine;
+  if (sharers_.empty()) sharers_ = core_sharers(machine);
+  const double seconds = flops.count * sharers_[rank] / machine.platform.flops_of(machine.ranks[rank].node);
+  if (seconds > to_seconds(Time::max()) / 2) engine::EventQueue::refuse_time();
+  return from_seconds(seconds);
+}
+
+engine::Routine Computer::spend(transport::Processor& processor, int rank, Time duration, int threads) {
+  if (engine_cores_ && duration > Time{}) return spend_in_engine(processor, rank, duration, threads);
+  processor.spend(duration);
+  return {};
+}
+
+engine::Routine Computer::spend_in_engine(transport::Processor& processor, int rank, Time duration, int threads) {
+  co_await processor.catch_up();
+  const Time start = processor.clock();
+  co_await engine_cores_->execute(processor, rank, duration, threads);
+  processor.count_work_since(start);
+}
+
+double Computer::answer(int rank, const port::AskHost& asked) {
+  const platform::Platform& platform = cluster_->platform();
+  const int node = cluster_->machine.ranks[rank].node;
+  const bool is_speed = asked.question == HostQuestion::speed || asked.question == HostQuestion::speed_in_state;
+  double figure = NAN;
+  if (engine_cores_) {
+    figure = engine_cores_->ask(rank, asked.question, asked.state);
+  } else if (asked.state == 0 && asked.question != HostQuestion::joules) {
+    figure = is_speed ? platform.flops_of(node) : static_cast<double>(asked.question == HostQuestion::states);
+  }
+  if (std::isnan(figure)) {
+    throw RankError("{} has no {}", platform.node_name(node),
+                    asked.question == HostQuestion::joules ? "figures for power" : fmt::format("pstate {}", asked.state));
+  }
+  return figure;
 }
 
 engine::Routine Computer::work(transport::Processor& processor, const compute::Bursts::Rank& rank,
@@ -77,10 +122,10 @@ engine::Routine Computer::work(transport::Processor& processor, const compute::B
        ++looks) {
     const Time step = duration(rank.number, burst) / looks_for_a_sample;
     waited += step;
-    processor.spend(step);
+    co_await spend(processor, rank.number, step, cores);
     co_await processor.catch_up();
   }
-  if (burst.traffic == nullptr) co_return processor.spend(duration(rank.number, burst) - waited);
+  if (burst.traffic == nullptr) co_return co_await spend(processor, rank.number, duration(rank.number, burst) - waited, cores);
 
   bursts_->count_with_traffic(burst);
   burst.host_picoseconds *= burst.warm_share;
@@ -93,13 +138,13 @@ engine::Routine Computer::work(transport::Processor& processor, const compute::B
     rest += made_up;
     co_await draw_on_memory(processor, rank.number, stream);
   }
-  processor.spend(std::max(rest, Time{}));
+  co_await spend(processor, rank.number, std::max(rest, Time{}), cores);
 }
 
 // Each thread's data lies in its own domain, as it does where the threads touch it first.
 engine::Routine Computer::draw_on_memory(transport::Processor& processor, int rank, compute::Stream stream) {
   if (stream.bytes < least_stream || stream.duration == Time{} || !cluster_->platform().node.memory_bandwidth.limited())
-    co_return processor.spend(stream.duration);
+    co_return co_await spend(processor, rank, stream.duration, stream.cores);
   co_await processor.catch_up();
   const platform::Machine& machine = cluster_->machine;
   const Rate rate{static_cast<double>(stream.bytes) / to_seconds(stream.duration)};
@@ -108,6 +153,10 @@ engine::Routine Computer::draw_on_memory(transport::Processor& processor, int ra
   for (int thread = 0; thread < stream.cores; ++thread)
     cluster_->network->use_memory(machine.ranks[rank].node, machine.core_of_thread(rank, thread), stream.bytes, rate,
                                   countdown);
+  if (engine_cores_) {
+    co_await engine_cores_->execute(processor, rank, stream.duration, stream.cores);
+    co_await engine_cores_->stall(processor, rank, stream.cores, countdown);
+  }
   while (countdown.left > 0) co_await processor.idle();
   processor.count_work_since(start);
 }

@@ -3,6 +3,7 @@
 #include "compute/bursts.hpp"
 #include "engine/routine.hpp"
 #include "services/client.hpp"
+#include "sim/engine_cores.hpp"
 #include "sim/job.hpp"
 
 namespace mpiemu::sim {
@@ -27,6 +28,13 @@ class Computer {
     return duration(rank,
                     {given.is_start ? bursts_->settle_start(rank, given.host_picoseconds) : given.host_picoseconds});
   }
+  Time duration_of(int rank, const port::Flops& flops);
+  // Null unless compute has to go through SimGrid's engine.
+  EngineCores* engine_cores() { return engine_cores_ ? &*engine_cores_ : nullptr; }
+  // Processor::spend, or else that.
+  engine::Routine spend(transport::Processor& processor, int rank, Time duration, int threads = 1);
+  // Throws RankError.
+  double answer(int rank, const port::AskHost& asked);
   // Takes a processor through a long burst, which shares the memory's bandwidth with whatever else goes on.
   engine::Routine work(transport::Processor& processor, const compute::Bursts::Rank& rank, compute::Burst burst);
 
@@ -37,6 +45,7 @@ class Computer {
 
  private:
   bool saves() const { return !job_->saved_compute_file.empty(); }
+  engine::Routine spend_in_engine(transport::Processor& processor, int rank, Time duration, int threads);
   engine::Routine draw_on_memory(transport::Processor& processor, int rank, compute::Stream stream);
   void add_notes_on_host(observe::Result& result) const;
   void add_notes_on_bursts(observe::Result& result) const;
@@ -51,6 +60,8 @@ class Computer {
   port::BurstSource source_ = port::BurstSource::none;
   std::optional<compute::Bursts> bursts_;
   compute::Inputs inputs_;
+  std::optional<EngineCores> engine_cores_;
+  std::vector<double> sharers_;  // by rank, once any counts flops
 };
 
 // How many cores the ranks have for their threads, as saved bursts record it.

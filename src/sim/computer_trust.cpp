@@ -44,6 +44,11 @@ void Computer::add_to(observe::Result& result) {
   result.uncertainty = std::hypot(share * std::max(bursts_->uncertainty(), best_measurement), of_page_faults(result));
   result.has_threads = inputs_.threads |= bursts_->account().has_threads;
   if (job_->reports_host) result.host_core_rate = bursts_->host_core_rate();
+  if (const platform::Platform& platform = cluster_->platform();
+      platform.simgrid_file() != nullptr && !platform.compute_flops && share > best_measurement) {
+    result.notes.emplace_back(
+        "the hosts compute as fast as this computer, whatever their speeds; smpi/host-speed or compute_flops gives its own");
+  }
   add_notes_on_host(result);
   add_notes_on_bursts(result);
 }

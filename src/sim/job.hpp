@@ -39,6 +39,7 @@ struct Job {
   bool reports_host = false;
   bool reports_inputs = false;       // what the ranks read
   bool checks_saved_compute = true;  // a sweep does that itself
+  std::string text_trace_file;       // to write as SimGrid's time-independent trace
 };
 
 // Loads the job's plugins, sizes its platform and chooses its transports. Throws Error.

@@ -65,7 +65,11 @@ engine::Routine RankDriver::drive() {
         continue;
       }
       command_ = command;
-      spend_compute();
+      if (has_compute_for_engine()) [[unlikely]] {
+        co_await spend_compute_in_engine();
+      } else {
+        spend_compute();
+      }
       if (has_pending_stores_ && commands.ends_with(command)) [[unlikely]]
         co_await let_stores_pass();
       while (must_catch_up(command)) co_await (is_poll(command) ? poller_.catch_up() : processor().catch_up());
@@ -77,6 +81,9 @@ engine::Routine RankDriver::drive() {
       co_await processor().finish_tasks();
     }
     command_.reset();
+    // Only then is it known what the rank's clock is to show.
+    if (has_compute_for_engine()) [[unlikely]]
+      co_await spend_compute_in_engine();
     if (has_pending_stores_) [[unlikely]]
       co_await let_stores_pass();
     while (lead() > longest_lead) co_await processor().catch_up();
@@ -134,6 +141,8 @@ inline void RankDriver::ask_for_attention(bool is_renewed) {
       take_note(command);
     } else if (const auto* const compute = command.as<port::Compute>()) {
       merged.compute += run_->computer.duration_of(client_.rank, *compute);
+    } else if (const auto* const flops = command.as<port::Flops>()) {
+      merged.compute += run_->computer.duration_of(client_.rank, *flops);
     } else if (const auto* const work = command.as<port::LocalWork>(); work != nullptr && merged.enters) {
       merged.compute += time_of(*work, function_with(merged.function));
     } else if (!merged.enters || !command.is_any_of<port::Leave>()) {
@@ -185,6 +194,7 @@ Time RankDriver::time_of(const port::LocalWork& work, const ApiFunction* functio
 engine::Routine RankDriver::pass_time(port::Command note) {
   if (note.is_any_of<port::Accessed>()) co_return co_await await_stores(note.items<port::Accessed>());
   command_.reset();
+  if (has_compute_for_engine()) co_await spend_compute_in_engine();
   spend_compute();
   close_span();
   poller_.stop_spinning();
@@ -229,6 +239,17 @@ engine::Routine RankDriver::let_stores_pass() {
   span_call_ = call_;
   if (compute == Time{}) return;
   processor().spend(compute);
+  count_compute();
+}
+
+engine::Routine RankDriver::spend_compute_in_engine() {
+  const Time compute = std::exchange(compute_, Time{});
+  poller_.computed(compute);
+  close_span();
+  span_call_ = call_;
+  co_await run_->computer.spend(processor(), client_.rank, compute);
+  // A host that has become faster must not turn that clock back.
+  processor().sleep(std::max(last_shown_ - processor().clock(), Time{}));
   count_compute();
 }
 
@@ -325,6 +346,7 @@ void RankDriver::handle(const port::Resume& resume) {
 
 void RankDriver::handle(const port::ReadClock& read) {
   compute_ = std::max(compute_, read.shown - processor().clock());
+  last_shown_ = read.shown;
   poller_.read_clock();
 }
 
@@ -366,10 +388,17 @@ engine::Routine RankDriver::handle(const port::Probe& probe) {
   client_.answer(answer);
 }
 
-void RankDriver::handle(const port::Sleep& sleep) {
+engine::Routine RankDriver::handle(const port::Sleep& sleep) {
   if (sleep.duration > Time::max() - processor().clock()) engine::EventQueue::refuse_time();
   processor().sleep(sleep.duration);
   poller_.stop_spinning();
+  return engine_cores_ != nullptr ? sleep_in_engine() : engine::Routine{};
+}
+
+engine::Routine RankDriver::sleep_in_engine() {
+  engine_cores_->set_awake(client_.rank, false);
+  co_await processor().catch_up();
+  engine_cores_->set_awake(client_.rank, true);
 }
 
 void RankDriver::reach_the_end() {
@@ -399,6 +428,7 @@ void RankDriver::handle(const port::End& end) {
   close_span();
   reach_the_end();
   stage_ = Stage::ended;
+  if (engine_cores_ != nullptr) engine_cores_->set_awake(client_.rank, false);
 }
 
 void RankDriver::fail(int status, std::string_view message) {

@@ -55,6 +55,9 @@ class RankDriver {
   observe::Call tell_entered(const ApiFunction* function, Address call_site);
   void enter_call(const ApiFunction* function, Address call_site);
   void spend_compute();
+  bool has_compute_for_engine() const { return engine_cores_ != nullptr && compute_ > Time{}; }
+  engine::Routine spend_compute_in_engine();
+  engine::Routine sleep_in_engine();
   void close_span();
   Time time_shown() const { return processor().clock() + compute_; }
   Time lead() const { return processor().clock() - cluster_->events.now(); }
@@ -76,6 +79,8 @@ class RankDriver {
   void handle(const port::Loading& loading);
   void handle(const port::UsedInput& input, std::span<const char> name) { run_->computer.used(input, name); }
   void handle(const port::Compute& compute) { compute_ += run_->computer.duration_of(client_.rank, compute); }
+  void handle(const port::Flops& flops) { compute_ += run_->computer.duration_of(client_.rank, flops); }
+  void handle(const port::Folding& /*folding*/) { cluster_->start_folding(); }
   void handle(const port::ReadClock& read);
   void handle(const port::Merged& merged);
   void handle(const port::Leave& /*leave*/) {}
@@ -88,7 +93,8 @@ class RankDriver {
   engine::Routine handle(const port::Test& test, std::span<const port::RequestId> requests);
   engine::Routine handle(const port::Await& await, std::span<const port::RequestId> requests);
   engine::Routine handle(const port::Probe& probe);
-  void handle(const port::Sleep& sleep);
+  engine::Routine handle(const port::Sleep& sleep);
+  void handle(const port::AskHost& asked) { client_.answer(port::HostFigure{run_->computer.answer(client_.rank, asked)}); }
   void handle(const port::Synchronize& /*synchronize*/) {}
   void handle(const port::Initialize& initialize);
   engine::Routine handle(const port::Finalize& finalize);
@@ -108,6 +114,7 @@ class RankDriver {
   services::Client client_;
   Run* run_;
   services::Cluster* cluster_;
+  EngineCores* engine_cores_ = run_->computer.engine_cores();
   Stage stage_ = Stage::unborn;
   std::optional<port::Command> command_;  // the one in hand
   observe::Call call_;                    // that the commands belong to
@@ -121,6 +128,7 @@ class RankDriver {
   bool has_pending_stores_ = false;
   Count turn_ = 0;  // as the pending stores number it
   Time last_loading_{};
+  Time last_shown_{};  // by the program's clock
   compute::Burst long_burst_;             // the one in hand
   port::Batch<port::CommandTypes> held_;  // of a batch that comes in parts
   engine::Routine routine_ = drive();

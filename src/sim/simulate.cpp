@@ -35,6 +35,8 @@ void add_observers(const Job& job, services::Cluster& cluster) {
   if (job.wants_details) observers.add(observe::make_analysis(cluster.size(), *cluster.network));
   if (!job.trace_folder.empty())
     observers.add(observe::make_recording(job.trace_folder, cluster.machine, cluster.host));
+  if (!job.text_trace_file.empty())
+    observers.add(observe::make_text_trace(job.text_trace_file, cluster.machine, cluster.host));
   if (observers.follow_messages()) cluster.transport.set_observer(&observers);
 }
 
@@ -52,6 +54,22 @@ void add_models(const Run& run, observe::Result& result) {
   for (const auto& [use, calls] : run.services.nccl().calls)
     result.algorithms.push_back({use.first, use.second, calls});
   for (const auto& note : cluster.notes) result.notes.push_back(note.second);
+}
+
+void add_network(const Job& job, services::Cluster& cluster, observe::Result& result) {
+  network::Network& network = *cluster.network;
+  result.flow_network = network.mode() == network::Mode::flow;
+  result.simgrid_network = network.mode() == network::Mode::simgrid;
+  if (network.mode() != job.network) result.network_reason = cluster.platform().engine.reason;
+  std::ranges::copy(network.notes(), std::back_inserter(result.notes));
+  if (!result.completed) return;
+  const std::optional<network::Energy> energy = network.finish(result.predicted);
+  if (!energy) return;
+  result.energy = {energy->hosts, energy->links, energy->unused};
+  if (energy->hosts_without_figures > 0) {
+    result.notes.push_back(fmt::format("the energy leaves out {} of the job's {} hosts, which have no figures for power",
+                                       energy->hosts_without_figures, result.nodes));
+  }
 }
 
 // Only those that the run rests on.
@@ -148,7 +166,6 @@ observe::Result simulate(const Job& job, host::Host& host) {
       .selector = cluster.selector,
       .ranks = cluster.size(),
       .nodes = static_cast<int>(std::ranges::count_if(cluster.machine.ranks_on_node, std::identity{})),
-      .flow_network = job.network == network::Mode::flow,
       .seed = cluster.machine.is_random() ? std::optional(cluster.machine.seed) : std::nullopt,
       .has_noise = cluster.platform().noise.any(),
       .is_scattered = cluster.machine.is_scattered};
@@ -159,6 +176,7 @@ observe::Result simulate(const Job& job, host::Host& host) {
   std::ranges::copy(notes_on_idle_settings(job.machine, cluster.machine, cluster.network->had_choice_of_ways()),
                     std::back_inserter(result.notes));
   add_outcome(run, drivers, result);
+  add_network(job, cluster, result);
   if (result.completed) run.stages.add_to(result);
   run.computer.add_to(result);
   run.computer.add_inputs_to(result);

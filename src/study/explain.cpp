@@ -112,7 +112,7 @@ Explanation explain(const sim::Job& job, const MessageCase& message) {
   platform::Location from = machine.ranks[message.from];
   platform::Location to = machine.ranks[message.to];
   std::tie(from.device, to.device) = std::tuple_cat(message.devices);
-  const auto distance = message.from == message.to ? platform::Distance::self : distance_between(from, to);
+  const auto distance = pair.transport.distance(message.from, message.to);
   const platform::NearPath* const near =
       distance == platform::Distance::same_socket ? near_path_between(machine.platform, from, to) : nullptr;
   const std::set<std::string>& settings = pair.transport.settings().changed;

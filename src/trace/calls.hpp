@@ -61,6 +61,7 @@ struct Call {
   Count event = 0;                    // its place in the rank's trace, for messages
   std::vector<Action> actions;
   Part part = Part::whole;
+  Time arithmetic{};  // of a reduction, where the trace counts it
   int lane = 0;  // tells apart the calls that are under way at once
 };
 

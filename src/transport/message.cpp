@@ -170,6 +170,8 @@ void Packet::await_suspend(std::coroutine_handle<> journey) {
   Transport& transport = *message.transport_;
   journey_ = journey;
   asked_ = transport.events_->now();
+  if (is_instant_) [[unlikely]]
+    return transport.events_->schedule(asked_, *this);
   Time latency = latency_ ? *latency_ : message.path->latency(std::min(bytes_, message.bytes));
   if (message.in_node()) {
     const auto [from, to] = to_ == Side::receiver ? std::pair(message.source, message.destination)

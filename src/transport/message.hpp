@@ -90,6 +90,11 @@ class [[nodiscard]] Packet final : public engine::Event {
     latency_ = latency;
     return *this;
   }
+  // It takes no time and no link, for a library whose two sides see each other's queues.
+  Packet at_once() && {
+    is_instant_ = true;
+    return *this;
+  }
   // The send completes when the packet's last byte has left.
   Packet releasing_sender(bool releases = true) && {
     releases_sender_ = releases;
@@ -113,6 +118,7 @@ class [[nodiscard]] Packet final : public engine::Event {
   Side to_;
   bool is_envelope_;
   bool releases_sender_ = false;
+  bool is_instant_ = false;
 };
 
 // Awaited, it offers the message to the receiver's posted receives, and goes on once one has taken it.

@@ -16,7 +16,7 @@ Journey travel_instantly(Message& message) {
 Journey store(Message& m) {
   m.release_sender();
   co_await m.envelope(m.bytes, "store");
-  co_await m.polls(Side::receiver, Time{}, "load").reading(m.bytes);
+  co_await m.polls(Side::receiver, Time{}, "load").reading(m.in_node() ? m.bytes : 0);
   co_await m.match();
   m.deliver();
 }

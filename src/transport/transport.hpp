@@ -27,6 +27,12 @@ class Transport {
   // The rank's progress thread if it has one, and otherwise its processor.
   Processor& progress_processor(int rank) { return has_progress_threads() ? progress_threads_[rank] : processor(rank); }
 
+  platform::Distance distance(int from, int to) const {
+    if (uses_loopback_) [[unlikely]]
+      return platform::Distance::other_node;
+    return from == to ? platform::Distance::self : platform::distance_between(location(from), location(to));
+  }
+
   // What handles a rank's one-sided messages, whatever the rank is doing.
   Processor& adapter(int rank);
 
@@ -97,9 +103,6 @@ class Transport {
   };
 
   const platform::Location& location(int rank) const { return endpoints_[rank].location; }
-  platform::Distance distance(int from, int to) const {
-    return from == to ? platform::Distance::self : platform::distance_between(location(from), location(to));
-  }
   const platform::Path& path(platform::Distance distance, int from, int to) const {
     if (distance == platform::Distance::same_socket) {
       if (const auto* near = near_path_between(platform(), location(from), location(to))) return near->path;
@@ -139,6 +142,7 @@ class Transport {
   network::Network* network_;
   const platform::Machine* machine_;
   RankMemory* memory_;
+  bool uses_loopback_ = platform().uses_loopback();  // so that every message goes over the network
   Observer* observer_ = nullptr;
   Message* latest_ = nullptr;
   std::vector<Endpoint> endpoints_;

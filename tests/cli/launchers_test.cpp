@@ -74,13 +74,13 @@ TEST(Smpirun, TakesAnSmpiCommandLineAndWarnsOnceOfEachOtherKey) {
   const TemporaryFolder folder;
   const Outcome outcome =
       run_command("smpirun -np 4 -platform" + xml + "-hostfile " + folder.write("hosts", "node-3\nnode-9\n") +
-                  " --cfg=smpi/simulate-computation:no --cfg=network/model:IB --log=smpi_config.thres:info" +
-                  program("workloads") + "allreduce --cfg=smpi/allreduce:lr 64 1 --cfg=network/model:SMPI");
+                  " --cfg=smpi/simulate-computation:no --cfg=smpi/buffering:zero --log=smpi_config.thres:info" +
+                  program("workloads") + "allreduce --cfg=smpi/allreduce:lr 64 1 --cfg=smpi/buffering:infty");
   EXPECT_THAT(outcome.out, HasSubstr(" ok\n"));
   EXPECT_THAT(
       outcome.err,
       AllOf(HasSubstr("4 ranks on 2 nodes"), HasSubstr("compute none"), testing::ContainsRegex("allreduce +ring"),
-            HasSubstr("network/model:IB has no counterpart"), Not(HasSubstr("network/model:SMPI"))));
+            HasSubstr("smpi/buffering:zero has no counterpart"), Not(HasSubstr("smpi/buffering:infty"))));
 }
 
 TEST(Smpirun, TakesOverheadsFromItsSettings) {

@@ -1,6 +1,6 @@
-#include "network/flat_cluster.hpp"
+#include "network/simgrid/flat_cluster.hpp"
 
-#include "network/xml_platform.hpp"
+#include "network/simgrid/routes.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/temporary_folder.hpp"
 
@@ -16,7 +16,7 @@ std::string cluster_with(const std::string& attributes) {
 }
 
 std::string hosts_and_routes(const std::string& text) {
-  XmlPlatform platform("c.xml", text);
+  SimGridRoutes platform({"c.xml", text});
   std::string all;
   for (int from = 0; from < std::ssize(platform.hosts()); ++from) {
     const platform::SimGridHost& host = platform.hosts()[from];
@@ -24,7 +24,7 @@ std::string hosts_and_routes(const std::string& text) {
     Route route;
     platform.extend(route, from, (from + 1) % 4);
     for (const LinkId id : route.links) {
-      const XmlPlatform::NamedLink& link = platform.links()[id];
+      const SimGridRoutes::NamedLink& link = platform.links()[id];
       all +=
           fmt::format("  {} {} {} {}\n", link.name, link.bandwidth.bytes_per_second, link.latency.count(), link.shared);
     }
@@ -46,7 +46,7 @@ TEST(FlatClusters, AreReadAsSimGridReadsThem) {
 TEST(XmlMistakes, AreToldInTheUsersTerms) {
   const TemporaryFolder folder;
   const auto complaint = [&](std::string text, const std::string& from, const std::string& to) {
-    return error_of([&] { XmlPlatform::open(folder.write("c.xml", text.replace(text.find(from), from.size(), to))); });
+    return error_of([&] { SimGridRoutes::open({folder.write("c.xml", text.replace(text.find(from), from.size(), to))}); });
   };
   const std::string good = cluster_with("bw='1GBps' lat='1us'");
   EXPECT_THAT(complaint(good, "1-3", "0-999999999"), HasSubstr("more hosts than the limit"));

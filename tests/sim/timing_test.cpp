@@ -26,7 +26,7 @@ TEST(Timing, ARendezvousTakesTwoMoreLatencies) {
 }
 
 // The receiver copies each message out while the next ones are on the wire.
-TEST(Timing, AnIncastTakesItsLinksTimeInEitherNetworkMode) {
+TEST(Timing, AnIncastTakesItsLinksTimeInEveryNetworkMode) {
   constexpr int senders = 16, each = 25;
   const auto incast = [](Port& port, int me) {
     std::vector<port::RequestId> requests(me == 0 ? senders * each : each);
@@ -34,10 +34,11 @@ TEST(Timing, AnIncastTakesItsLinksTimeInEitherNetworkMode) {
       request = me == 0 ? start_receive(port, 1 + nth++ / each, 8000) : start_send(port, 0, 8000);
     for (const port::RequestId request : requests) finish(port, request);
   };
-  for (const network::Mode mode : {network::Mode::hybrid, network::Mode::flow}) {
+  for (const network::Mode mode : {network::Mode::hybrid, network::Mode::flow, network::Mode::simgrid}) {
     sim::Job job = spread_on(plain, senders + 1, {"paths.other_node.receive_overhead=0.5us"});
     job.network = mode;
-    EXPECT_NEAR(to_seconds(run(job, incast).predicted), to_seconds(senders * each * 8000 / rate + 1500ns), 1e-8);
+    EXPECT_NEAR(to_seconds(run(job, incast).predicted), to_seconds(senders * each * 8000 / rate + 1500ns),
+ mode == network::Mode::simgrid ? 1e-6 : 1e-8);  // there, two share the link at a time
   }
 }
 

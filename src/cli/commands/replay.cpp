@@ -6,9 +6,9 @@
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "cli/run_request.hpp"
-#include "cli/smpi_config.hpp"
 #include "launch/input_files.hpp"
 #include "launch/staged_outputs.hpp"
+#include "platform/simgrid/settings.hpp"
 
 namespace mpiemu::cli {
 namespace {
@@ -28,24 +28,13 @@ class Replay : public Command {
     options.choice("--compute", job.measure_compute, {{"recorded", true}, {"none", false}},
                    "Take the time between calls from the trace (default), or count it as zero");
     options.value(
-        "--flops", "SPEED", [this](const std::string& text) { flops_ = parse_flops(text); },
+        "--flops", "SPEED", [this](const std::string& text) { flops_ = platform::parse_flops(text); },
         "A core's speed, for a time-independent trace on a JSON platform (default: 1Gf)");
     add_output_options(options, request_);
     options.footer("  mpiemu replay --platform bgq --report bgq.html app.trace");
   }
 
-  int run() override {
-    check_outputs(request_, launch::trace_files(request_.program.front()));
-    const std::unique_ptr<trace::Trace> trace = trace::open_trace(request_.program.front(), flops_);
-    if (!trace->has_durations) request_.job.machine.host_flops = flops_;
-    request_.job.shows_progress = !request_.quiet && isatty(STDERR_FILENO) != 0;
-    catch_interruption();
-    const launch::StagedOutputs outputs(request_.job);
-    const observe::Result result = study::replay(request_.job, *trace).result;
-    outputs.publish(result);
-    if (!result.completed) fmt::print(stderr, "mpiemu: {}\n", result.failure);
-    return report_on(result, request_);
-  }
+  int run() override { return mpiemu_replay(request_, flops_); }
 
  private:
   RunRequest request_;
@@ -55,4 +44,18 @@ class Replay : public Command {
 const Registration<Replay> registration("replay", "Run a recorded trace on a simulated machine, without the program");
 
 }  // namespace
+
+int mpiemu_replay(RunRequest& request, double flops) {
+    check_outputs(request, launch::trace_files(request.program.front()));
+    const std::unique_ptr<trace::Trace> trace = trace::open_trace(request.program.front(), flops);
+    if (!trace->has_durations) request.job.machine.host_flops = flops;
+    request.job.shows_progress = !request.quiet && isatty(STDERR_FILENO) != 0;
+    catch_interruption();
+    const launch::StagedOutputs outputs(request.job);
+    const observe::Result result = study::replay(request.job, *trace).result;
+    outputs.publish(result);
+    if (!result.completed) fmt::print(stderr, "mpiemu: {}\n", result.failure);
+    return report_on(result, request);
+}
+
 }  // namespace mpiemu::cli

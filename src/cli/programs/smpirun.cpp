@@ -1,11 +1,13 @@
 // smpirun: "mpiemu run", with the command line of SimGrid's SMPI.
 #include <algorithm>
+#include <filesystem>
 #include <regex>
 #include <set>
 
+#include "base/plugins.hpp"
 #include "base/text.hpp"
 #include "cli/launcher.hpp"
-#include "cli/smpi_config.hpp"
+#include "platform/simgrid/settings.hpp"
 
 namespace mpiemu::cli {
 namespace {
@@ -28,6 +30,10 @@ class Smpirun : public Launcher {
     };
     options.value("--bandwidth", "RATE", set("network.bandwidth", "B/s"), "Of each link");
     options.value("--latency", "TIME", set("network.latency", "s"), "Of each link");
+    options.flag("--map", request_.shows_map, "The same as --display-map");
+    options.value("--replay", "FILE", replayed_, "Replay a time-independent trace, by itself or through the program");
+    options.flag("--trace-ti", writes_trace_, "Write such a trace");
+    options.value("--trace-file", "FILE", trace_file_, "Where to (default: smpi_simgrid.txt)");
     declare_wrappers(options);
     declare_ignored(options);
   }
@@ -35,11 +41,27 @@ class Smpirun : public Launcher {
   int run() override {
     take_settings_from_program();
     const std::regex silences(R"((^|\s)(root|smpi\w*)\.t\w*:(warning|error|critical))");
-    for (const std::string& log : logs_) request_.quiet |= std::regex_search(log, silences);
+    for (const std::string& log : logs_) {
+      std::smatch found;
+      if (!std::regex_search(log, found, silences)) continue;
+      request_.warns_of_notes = found[3] == "warning";
+      request_.quiet = true;
+    }
     for (const std::string& settings : settings_) {
       for (const std::string& setting : words_of(settings)) apply(setting);
     }
-    return launch();
+    sim::Job& job = request_.job;
+    if (writes_trace_) job.text_trace_file = trace_file_.empty() ? "smpi_simgrid.txt" : trace_file_;
+    if (!writes_trace_ && !trace_file_.empty()) ignore("-trace-file");
+    if (replayed_.empty()) return launch();
+    if (!std::filesystem::is_regular_file(replayed_)) throw Error("there is no trace {}", replayed_);
+    if (!request_.program.empty()) {
+      job.environment["MPIEMU_REPLAY"] = std::filesystem::absolute(replayed_);
+      return launch();
+    }
+    request_.program = {replayed_};
+    job.environment.merge(process_environment());
+    return MPIEMU_LOAD("mpiemu/commands/replay.so", mpiemu_replay)(request_, 1e9);
   }
 
  private:
@@ -54,14 +76,12 @@ class Smpirun : public Launcher {
     for (const char* name : {"--keep-temps", "--foreground", "--analyze"}) options.flag(name, [] {}, "");
     options.value("--tmpdir", "", [](const std::string&) {}, "");
     for (const char* name :
-         {"--map", "--no-privatize", "--trace", "--trace-ti", "--trace-grouped", "--trace-resource"}) {
+         {"--no-privatize", "--trace", "--trace-grouped", "--trace-resource"}) {
       options.flag(name, [=, this] { ignore(name + 1); }, "");
     }
-    for (const char* name : {"--trace-file", "--trace-comment", "--trace-comment-file"}) {
+    for (const char* name : {"--trace-comment", "--trace-comment-file"}) {
       options.value(name, "", [=, this](const std::string&) { ignore(name + 1); }, "");
     }
-    options.value(
-        "--replay", "", [](const std::string&) { throw Error("use 'mpiemu replay --platform FILE TRACE'"); }, "");
   }
 
   // SimGrid takes its own options from anywhere in the program's arguments.
@@ -80,12 +100,26 @@ class Smpirun : public Launcher {
     if (colon == std::string::npos) throw Error("--cfg={}: expected KEY:VALUE", setting);
     const std::string key = setting.substr(0, colon);
     try {
-      if (!apply_smpi_setting(request_.job, key, setting.substr(colon + 1)) && warned_.insert(key).second) {
-        warn_of_ignored("--cfg=" + setting);
-      }
+      if (!apply(key, setting.substr(colon + 1)) && warned_.insert(key).second) warn_of_ignored("--cfg=" + setting);
     } catch (const Error& error) {
       throw Error("--cfg={}: {}", key, error.what());
     }
+  }
+
+  // Returns false if it has no counterpart. The platform takes those that a file's <config> could give.
+  bool apply(const std::string& key, const std::string& value) {
+    sim::Job& job = request_.job;
+    if (key == "smpi/privatization") return value != "no" && value != "off" && value != "OFF" && value != "0";
+    if (key == "smpi/simulate-computation") job.measure_compute = platform::parse_switch(value);
+    if (key == "contexts/stack-size") {
+      job.stack_size = parse_integer(value, 1) * 1024;
+    } else if (key == "tracing/filename" && writes_trace_) {
+      trace_file_ = value;
+    } else if (key != "smpi/display-timing") {  // which the summary does anyway
+      if (!platform::counterpart_of(key, value)) return false;
+      if (!value.empty()) job.machine.overrides.push_back(fmt::format("simgrid.{}={}", key, value));
+    }
+    return true;
   }
 
   void ignore(const std::string& option) {
@@ -94,6 +128,9 @@ class Smpirun : public Launcher {
 
   Words settings_;
   Words logs_;
+  std::string replayed_;
+  bool writes_trace_ = false;
+  std::string trace_file_;
   std::set<std::string> warned_;
 };
 

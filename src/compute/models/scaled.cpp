@@ -21,12 +21,9 @@ class Scaled final : public Model {
     if (memory_bound_ <= core_bound_)
       throw Error("{}: it must be above core_bound_percent", settings.origin("memory_bound_percent"));
     const platform::Platform& platform = machine.platform;
-    for (const platform::Location& at : machine.ranks) ++ranks_on_core_[core_of(at)];
-    slowdowns_.reserve(machine.ranks.size());
-    for (const platform::Location& at : machine.ranks) {
-      const double node_speed = platform.node_speeds.empty() ? 1 : platform.node_speeds[at.node];
-      slowdowns_.push_back(ranks_on_core_[core_of(at)] / (platform.node.core_speed * node_speed));
-    }
+    slowdowns_ = core_sharers(machine);
+    for (std::size_t rank = 0; const platform::Location& at : machine.ranks)
+      slowdowns_[rank++] /= platform.node.core_speed * (platform.node_speeds.empty() ? 1 : platform.node_speeds[at.node]);
   }
 
   Time duration(int rank, const Burst& burst) override {
@@ -37,7 +34,8 @@ class Scaled final : public Model {
   Time divide(int rank, const Burst& burst, std::vector<Stream>& streams) override {
     const Traffic& traffic = *burst.traffic;
     const int cores = burst.busy_cores(machine_->cores_per_rank(rank));
-    const int sharers = ranks_on_core_[core_of(machine_->ranks[rank])];
+    if (sharers_.empty()) sharers_ = core_sharers(*machine_);
+    const auto sharers = static_cast<int>(std::ceil(sharers_[rank]));
     const auto [own_cache, all_cache] = caches_of(rank, cores, sharers);
     const double time = burst.host_picoseconds * slowdowns_[rank];
     // For each byte of the sampled burst: how many a core moves in this one, and how long one from memory takes.
@@ -89,7 +87,7 @@ class Scaled final : public Model {
   double memory_bound_;
   std::optional<double> spread_;  // unless the streams decide
   std::vector<double> slowdowns_;
-  std::unordered_map<Count, int> ranks_on_core_;
+  std::vector<double> sharers_;
   std::unordered_map<Count, int> ranks_on_slice_;
 };
 

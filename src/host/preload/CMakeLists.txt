@@ -1,5 +1,5 @@
 find_library(BOOST_CONTEXT_ARCHIVE libboost_context.a REQUIRED HINTS ${Boost_LIBRARY_DIRS})
-mpiemu_rank_library(fiber SOURCES ../fiber/*.cpp libc/*.cpp threads/*.cpp cycle_counter.cpp process_rank.cpp simulated_time.cpp startup.cpp
+mpiemu_rank_library(fiber SOURCES ../fiber/*.cpp libc/*.cpp threads/*.cpp cycle_counter.cpp folded_arena.cpp process_rank.cpp simulated_time.cpp startup.cpp
                     PUBLIC mpiemu-port PRIVATE mpiemu-channel mpiemu-fibers ${BOOST_CONTEXT_ARCHIVE} ${CMAKE_DL_LIBS})
 target_link_options(mpiemu-fiber PRIVATE LINKER:-z,initfirst)
 # This library defines functions of the C library, which fortified headers would define too.

@@ -1,22 +1,14 @@
 // Preloaded for --fold-memory: the allocation functions, which fold what a rank's own code asks for above the size.
-#include <fcntl.h>
 #include <malloc.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
-#include <map>
-#include <mutex>
 
-#include "base/folding.hpp"
 #include "host/fiber/rank_process.hpp"
-#include "host/preload/process_rank.hpp"
+#include "host/preload/folded_arena.hpp"
 
 namespace mpiemu::folding {
 namespace {
-
-constexpr Address page = 4096;
 
 constinit std::size_t largest_unfolded = SIZE_MAX;
 
@@ -24,62 +16,7 @@ constinit std::size_t largest_unfolded = SIZE_MAX;
   if (const char* const size = std::getenv(size_variable)) largest_unfolded = std::strtoull(size, nullptr, 10);
 }
 
-const port::Port* current_rank() {
-  return host::fiber::running != nullptr ? host::fiber::running->port : host::fiber::process_port();
-}
-
-// A rank's allocations lie apart, but those of different ranks have the same addresses, and so share page tables too.
-class Arena {
- public:
-  void* allocate(std::size_t size, std::size_t alignment) {
-    const std::scoped_lock lock(mutex_);
-    const Address step = std::max(alignment, page);
-    Address start = first_address;
-    for (const auto& [address, length] : sizes_[current_rank()]) {
-      if (start <= address && address - start >= size) break;
-      start = (address + length + step - 1) / step * step;
-    }
-    if (size > static_cast<std::size_t>(room) || !covers(start + size) || !map_up_to(start + size)) {
-      errno = ENOMEM;
-      return nullptr;
-    }
-    sizes_[current_rank()][start] = size;
-    return reinterpret_cast<void*>(start);
-  }
-
-  std::size_t size_of(void* memory) {
-    const std::scoped_lock lock(mutex_);
-    return sizes_[current_rank()][reinterpret_cast<Address>(memory)];
-  }
-
-  void release(void* memory) {
-    const std::scoped_lock lock(mutex_);
-    sizes_[current_rank()].erase(reinterpret_cast<Address>(memory));
-  }
-
- private:
-  bool map_up_to(Address end) {
-    if (file_ < 0) file_ = open(std::getenv(file_variable), O_RDWR | O_CLOEXEC);
-    if (mapped_ == first_address && ftruncate(file_, block_size) != 0) return false;
-    for (; mapped_ < end; mapped_ += block_size) {
-      if (mmap(reinterpret_cast<void*>(mapped_), block_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE,
-               file_, 0) == MAP_FAILED)
-        return false;
-    }
-    return true;
-  }
-
-  std::mutex mutex_;
-  int file_ = -1;
-  Address mapped_ = first_address;
-  std::map<const port::Port*, std::map<Address, std::size_t>> sizes_;
-};
-
-// Never destroyed, since memory is freed to the very end.
-Arena& arena() {
-  static auto* const only = new Arena;
-  return *only;
-}
+Arena& arena() { return Arena::of_this_process(); }
 
 // What the simulator and the MPI library allocate must hold its data.
 bool folds(std::size_t size) {

@@ -93,6 +93,7 @@ class Player::Rank {
     if (traits().starts) {
       port_.post(port::Initialize{});
     } else if (traits().ends) {
+      if (acts) performer_.perform(call_, *function_);
       port_.ask(port::Finalize{});
     } else if (acts || name == "MPI_Buffer_detach") {
       bytes = performer_.perform(call_, *function_);
@@ -102,6 +103,7 @@ class Player::Rank {
       if (traits().untraced) player_.kept_as_recorded.insert(name);
     }
     port_.leave();
+    port_.work(call_.arithmetic);
     player_.shares_memory |=
         name == "MPI_Win_sync" || name == "MPI_Win_allocate_shared" || name.starts_with("MPI_Win_lock");
     if (!is_compared || is_unfollowed) return;

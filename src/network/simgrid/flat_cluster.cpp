@@ -1,4 +1,4 @@
-#include "network/flat_cluster.hpp"
+#include "network/simgrid/flat_cluster.hpp"
 
 #include <fmt/core.h>
 
@@ -42,7 +42,7 @@ double quantity(const std::string& text, const Units& units) {
   return number * unit->second;
 }
 
-XmlDescription::NamedLink link_of(const Tree& attributes, const std::string& prefix, const std::string& policy) {
+Description::NamedLink link_of(const Tree& attributes, const std::string& prefix, const std::string& policy) {
   const double seconds = quantity(attributes.get<std::string>(prefix + "lat"),
                                   {{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}, {"ps", 1e-12}});
   require(seconds < 1e6);
@@ -64,7 +64,7 @@ std::vector<Count> numbers_of(const std::string& radical) {
   return numbers;
 }
 
-XmlDescription describe(const Tree& attributes) {
+Description describe(const Tree& attributes) {
   const std::set<std::string> known{"id", "prefix", "suffix",         "radical", "speed",  "core",
                                     "bw", "lat",    "sharing_policy", "bb_bw",   "bb_lat", "bb_sharing_policy"};
   for (const auto& attribute : attributes) require(known.contains(attribute.first));
@@ -77,16 +77,16 @@ XmlDescription describe(const Tree& attributes) {
                                    quantity(text("speed"), with_prefixes({{"f", 1}}))};
   require(host.cores > 0 && host.flops > 0);
 
-  XmlDescription cluster;
+  Description cluster;
   const std::string id = text("id");
-  const auto add = [&](XmlDescription::NamedLink link, const std::string& name) {
+  const auto add = [&](Description::NamedLink link, const std::string& name) {
     link.name = id + name;
     cluster.links.push_back(std::move(link));
     return static_cast<LinkId>(cluster.links.size() - 1);
   };
   const bool has_backbone = attributes.count("bb_bw") + attributes.count("bb_lat") > 0;
   const LinkId backbone = has_backbone ? add(link_of(attributes, "bb_", backbone_policy), "_backbone") : 0;
-  const XmlDescription::NamedLink cable = link_of(attributes, "", policy);
+  const Description::NamedLink cable = link_of(attributes, "", policy);
   const std::string prefix = text("prefix");
   const std::string suffix = text("suffix");
   for (const Count number : numbers_of(text("radical"))) {
@@ -101,7 +101,7 @@ XmlDescription describe(const Tree& attributes) {
 
 }  // namespace
 
-std::optional<XmlDescription> read_flat_cluster(const std::string& text) {
+std::optional<Description> read_flat_cluster(const std::string& text) {
   constexpr std::ptrdiff_t most_tags = 16;
   if (std::ranges::count(text, '<') > most_tags) return std::nullopt;
   try {

@@ -9,27 +9,14 @@
 #include <utility>
 #include <vector>
 
-#include "network/links.hpp"
-
 namespace mpiemu::network {
 
-// What mpiemu-xml-reader says of a platform. It sends, in this order:
-//   hosts  their number, then for each its name, cores and flops
-//   links  their number, then for each its name, Rate, latency and whether it is shared
-//   star   whether it is one; if so, for each host its links up to the centre and its links down from there
-// Unless it is a star, it then answers each RouteQuestion with the links and the distance of each route asked for.
-struct RouteQuestion {
-  int from;
-  int first_to;
-  int count;
-};
-
 // Values as their bytes, over a socket between two programs of the same build.
-class XmlChannel {
+class Channel {
  public:
   struct Closed {};
 
-  explicit XmlChannel(int socket) : socket_(socket) {}
+  explicit Channel(int socket) : socket_(socket) {}
 
   template <typename... Values>
   void put(const Values&... values) {
@@ -48,6 +35,12 @@ class XmlChannel {
   template <typename... Values>
   void get(Values&... values) {
     (get_one(values), ...);
+  }
+  template <typename Value>
+  Value take() {
+    Value value{};
+    get_one(value);
+    return value;
   }
 
  private:
@@ -94,8 +87,9 @@ class XmlChannel {
   std::size_t consumed_ = 0;
 };
 
-// The reader finds the platform's text on standard input, its socket here, and writes any complaint to standard error.
-inline constexpr int xml_reader_socket = 3;
-inline constexpr const char* xml_reader_input = "/dev/stdin";
+// The program mpiemu-simgrid finds an XML platform's text on standard input and its socket here, and writes any complaint
+// to standard error.
+inline constexpr int helper_socket = 3;
+inline constexpr const char* helper_input = "/dev/stdin";
 
 }  // namespace mpiemu::network

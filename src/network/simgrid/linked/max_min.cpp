@@ -5,8 +5,9 @@
 #include <simgrid/kernel/resource/Model.hpp>
 #include <string_view>
 
-// The library exports this class but does not install its header. These calls are the same in SimGrid 3.32 and 4.1.
-// None is virtual and we only hold pointers, so a change of parameters would fail at link time.
+// The library exports this class but does not install its header. These calls are the same from SimGrid 3.32 to 4.1,
+// which the build checks for. None is virtual and we only hold pointers, so a change of parameters would fail at link
+// time, and one of meaning fails the check at load.
 namespace simgrid::kernel::lmm {
 class System {
  public:

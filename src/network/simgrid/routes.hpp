@@ -2,43 +2,40 @@
 
 #include <memory>
 
-#include "network/route_cache.hpp"
-#include "network/xml_description.hpp"
+#include "network/simgrid/route_cache.hpp"
+#include "network/simgrid/description.hpp"
+#include "network/simgrid/helper.hpp"
 
 namespace mpiemu::network {
 
-// A SimGrid XML file as SimGrid understands it.
-class XmlPlatform {
+// A platform's hosts, links and routes as SimGrid understands them.
+class SimGridRoutes {
  public:
-  using NamedLink = XmlDescription::NamedLink;
+  using NamedLink = Description::NamedLink;
 
   // Reads a file, unless it is the same as the last. Throws Error.
-  static std::shared_ptr<XmlPlatform> open(const std::string& path);
+  static std::shared_ptr<SimGridRoutes> open(const platform::SimGridFile& file);
 
-  XmlPlatform(std::string path, std::string text);
-  ~XmlPlatform();
+  explicit SimGridRoutes(SimGridInput input);
 
   const std::vector<platform::SimGridHost>& hosts() const { return all_.hosts; }
   const std::vector<NamedLink>& links() const { return all_.links; }
 
-  // Appends the way between two different hosts, as indices of links(). Throws Error if there is none.
+  // Appends the way between two hosts, as indices of links(). Throws Error if there is none.
   void extend(Route& route, int from, int to);
 
  private:
-  class Reader;
-
   void start_reader();
   void check_description() const;
   void ask_for_routes(int from, int to);
 
-  std::string path_;
-  std::string text_;
-  std::unique_ptr<Reader> reader_;
-  XmlDescription all_;
+  SimGridInput input_;
+  std::unique_ptr<Helper> reader_;
+  Description all_;
   // A star's spokes in one piece, since every message reads two: each host's links up and then its links down.
   std::vector<LinkId> star_links_;
   std::vector<int> star_starts_{0};
-  RouteCache routes_;  // unless it is a star
+  RouteCache routes_;  // of a star, only the loopbacks
   int routes_per_question_ = 16;
 };
 

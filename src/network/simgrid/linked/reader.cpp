@@ -1,8 +1,5 @@
-// Reads one XML platform with SimGrid and tells the simulator its hosts, links and routes.
-// It is a process of its own because SimGrid reads one platform in a process's life, and aborts on many mistakes.
+// Tells the simulator a platform's hosts, links and routes.
 
-#include <cstdio>
-#include <cstdlib>
 #include <simgrid/kernel/routing/NetPoint.hpp>
 #include <simgrid/kernel/routing/StarZone.hpp>
 #include <simgrid/s4u/Engine.hpp>
@@ -10,7 +7,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "network/xml_channel.hpp"
+#include "network/links.hpp"
+#include "network/simgrid/linked/roles.hpp"
+#include "network/simgrid/protocol.hpp"
 
 namespace mpiemu::network {
 namespace {
@@ -21,16 +20,17 @@ using KernelLink = simgrid::kernel::resource::StandardLinkImpl;
 
 class Reader {
  public:
-  explicit Reader(s4u::Engine& engine) {
+  Reader(s4u::Engine& engine, const std::string& platform, Channel& channel) : channel_(channel) {
     // The engine lists hosts by name, which would put node-10 before node-2. It may announce one twice.
     s4u::Host::on_creation_cb([this](s4u::Host& host) {
       if (announced_.insert(&host).second) hosts_.push_back(&host);
     });
-    engine.load_platform(xml_reader_input);
+    engine.load_platform(platform);
     engine.seal_platform();
     links_ = engine.get_all_links();
     link_ids_.reserve(links_.size());
     for (const s4u::Link* link : links_) link_ids_.emplace(link->get_impl(), link_ids_.size());
+    default_loopback_ = link_ids_.at(s4u::Link::by_name("__loopback__")->get_impl());
   }
 
   void serve(bool may_be_star) {
@@ -46,7 +46,8 @@ class Reader {
     channel_.put(centre != nullptr);
     if (centre == nullptr) return answer_questions();
     for (const s4u::Host* host : hosts_) {
-      channel_.put(route(host->get_netpoint(), centre).links, route(centre, host->get_netpoint()).links);
+      channel_.put(route(host->get_netpoint(), centre).links, route(centre, host->get_netpoint()).links,
+                   route_to_itself(*host).links);
     }
     channel_.flush();
   }
@@ -71,11 +72,19 @@ class Reader {
       channel_.flush();
       channel_.get(question);
       for (int to = question.first_to; to < question.first_to + question.count; ++to) {
-        const Route found =
-            to == question.from ? Route{} : route(hosts_[question.from]->get_netpoint(), hosts_[to]->get_netpoint());
+        const s4u::Host& from = *hosts_[question.from];
+        const Route found = to != question.from   ? route(from.get_netpoint(), hosts_[to]->get_netpoint())
+                            : question.count == 1 ? route_to_itself(from)
+                                                  : Route{};
         channel_.put(found.links, found.distance);
       }
     }
+  }
+
+  // In a torus without loopbacks it has none.
+  Route route_to_itself(const s4u::Host& host) const {
+    const Route found = route(host.get_netpoint(), host.get_netpoint());
+    return found.links.empty() ? Route{{default_loopback_}} : found;
   }
 
   Route route(const routing::NetPoint* from, const routing::NetPoint* to) const {
@@ -91,7 +100,8 @@ class Reader {
     return result;
   }
 
-  XmlChannel channel_{xml_reader_socket};
+  Channel& channel_;
+  LinkId default_loopback_ = 0;
   std::vector<const s4u::Host*> hosts_;
   std::unordered_set<const s4u::Host*> announced_;
   std::vector<s4u::Link*> links_;
@@ -99,22 +109,9 @@ class Reader {
 };
 
 }  // namespace
-}  // namespace mpiemu::network
 
-// Any argument says that routes have exceptions, so that each must be asked for.
-int main(int argc, char**) {
-  using namespace mpiemu::network;
-  xbt_log_no_loc = 1;  // no backtraces
-  simgrid::s4u::Engine engine("mpiemu-xml-reader");
-  xbt_log_control_set("root.threshold:error root.fmt:%m%n");
-  // _Exit skips SimGrid's clean-up, which takes as long as the reading.
-  try {
-    Reader(engine).serve(argc == 1);
-  } catch (const XmlChannel::Closed&) {
-    std::_Exit(EXIT_SUCCESS);
-  } catch (const std::exception& error) {
-    std::fputs(error.what(), stderr);
-    std::_Exit(EXIT_FAILURE);
-  }
-  std::_Exit(EXIT_SUCCESS);
+void tell_routes(s4u::Engine& engine, const std::string& platform, bool may_be_star, Channel& channel) {
+  Reader(engine, platform, channel).serve(may_be_star);
 }
+
+}  // namespace mpiemu::network

@@ -5,8 +5,8 @@
 
 namespace mpiemu::network {
 
-// What a SimGrid XML file holds.
-struct XmlDescription {
+// What a SimGrid platform holds.
+struct Description {
   struct NamedLink {
     std::string name;
     Rate bandwidth;
@@ -17,6 +17,7 @@ struct XmlDescription {
   struct Spoke {
     std::vector<LinkId> up;
     std::vector<LinkId> down;
+    std::vector<LinkId> loopback;  // if empty, a host reaches itself by way of the centre
   };
 
   std::vector<platform::SimGridHost> hosts;
