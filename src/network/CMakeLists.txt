@@ -1,5 +1,5 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(SimGrid REQUIRED IMPORTED_TARGET simgrid)
+pkg_check_modules(SimGrid REQUIRED IMPORTED_TARGET GLOBAL simgrid)
 # simgrid/linked/max_min.cpp declares a class that SimGrid exports but has no header for.
 set(MPIEMU_NEWEST_SIMGRID 4.1 CACHE STRING "The newest SimGrid whose solver has the interface that mpiemu declares")
 string(REGEX MATCH "^[0-9]+[.][0-9]+" simgrid_release ${SimGrid_VERSION})

@@ -105,7 +105,9 @@ void SimGridRoutes::ask_for_routes(int from, int to) {
 }
 
 std::vector<platform::SimGridHost> read_simgrid_hosts(const platform::SimGridFile& file) {
-  return SimGridRoutes::open(file)->hosts();
+  const std::shared_ptr<SimGridRoutes> routes = SimGridRoutes::open(file);
+  routes->rest();
+  return routes->hosts();
 }
 
 }  // namespace mpiemu::network

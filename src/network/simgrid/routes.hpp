@@ -23,6 +23,8 @@ class SimGridRoutes {
 
   // Appends the way between two hosts, as indices of links(). Throws Error if there is none.
   void extend(Route& route, int from, int to);
+  // Ends the helper until the next question, since a command waits for all its processes before it exits.
+  void rest() { reader_.reset(); }
 
  private:
   void start_reader();

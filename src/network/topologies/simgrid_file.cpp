@@ -55,6 +55,10 @@ class SimGridFile final : public Topology {
     for (const NamedLink& link : changed(routes_->links(), file)) links.add(1, link.bandwidth, link.latency, link.shared);
   }
 
+  SimGridFile(const SimGridFile&) = delete;
+  SimGridFile& operator=(const SimGridFile&) = delete;
+  ~SimGridFile() override { routes_->rest(); }
+
   void extend(Route& route, int from, int to) override { routes_->extend(route, from, to); }
   std::string link_name(LinkId link) const override { return routes_->links()[link].name; }
 

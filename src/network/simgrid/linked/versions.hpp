@@ -1,5 +1,6 @@
 #pragma once
 
+#include <simgrid/forward.h>
 #include <simgrid/version.h>
 
 #include <simgrid/s4u.hpp>
