@@ -2,8 +2,8 @@
 
 #include "base/units.hpp"
 
-// With --fold-memory every rank's large allocations, and otherwise those that it asks to share, lie in one range of addresses, which shows the same few pages over
-// and over.
+// With --fold-memory every rank's large allocations, and otherwise those that it asks to share, lie in one range of
+// addresses, which shows the same few pages over and over.
 namespace mpiemu::folding {
 
 inline constexpr const char* size_variable = "MPIEMU_FOLD_SIZE";

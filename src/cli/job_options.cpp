@@ -20,10 +20,12 @@ void export_variable(Environment& environment, const std::string& text) {
 }
 
 void add_platform_options(Options& options, platform::MachineRequest& machine) {
-  options.value("--platform", "NAME|FILE", machine.platform,
-                fmt::format("A shipped platform, a JSON file, or SimGrid's XML or .so (default: {})", machine.platform));
+  options.value(
+      "--platform", "NAME|FILE", machine.platform,
+      fmt::format("A shipped platform, a JSON file, or SimGrid's XML or .so (default: {})", machine.platform));
   options.value("--set", "KEY=VALUE", machine.overrides, "Override a platform value, as in network.latency=2us");
-  options.flag("--as-smpi", [&machine] { machine.overrides.emplace_back("as_smpi=true"); },
+  options.flag(
+      "--as-smpi", [&machine] { machine.overrides.emplace_back("as_smpi=true"); },
       "Take SMPI's protocol, collectives and network model, with its correction factors");
   options.choice("--allocation", machine.node_choice,
                  {{"compact", platform::NodeChoice::compact}, {"random", platform::NodeChoice::random}},
@@ -67,12 +69,15 @@ void add_selector_options(Options& options, sim::Job& job) {
   options.value("--selector", "NAME|FILE", job.selector,
                 "Choose collective algorithms as this library or rules file does (default: the platform's)");
   options.value("--algorithm", "COLL=NAME|ID", job.algorithms,
-                "Force an algorithm, as in bcast=pipeline,segsize=8192 or bcast=chain,fanout=2; bcast=as:mpich leaves it to that selector");
+                "Force an algorithm, as in bcast=pipeline,segsize=8192 or bcast=chain,fanout=2; bcast=as:mpich leaves "
+                "it to that selector");
 }
 
 void add_model_options(Options& options, sim::Job& job) {
-  options.choice("--network", job.network, {{"hybrid", network::Mode::hybrid}, {"flow", network::Mode::flow}, {"simgrid", network::Mode::simgrid}},
-                 "Use the flow solver for bulk transfers (default) or for every message, or use SimGrid's whole engine");
+  options.choice(
+      "--network", job.network,
+      {{"hybrid", network::Mode::hybrid}, {"flow", network::Mode::flow}, {"simgrid", network::Mode::simgrid}},
+      "Use the flow solver for bulk transfers (default) or for every message, or use SimGrid's whole engine");
   options.flag("--no-eager", job.no_eager, "Make every standard send wait for its receive");
   options.pair(
       "--mca",

@@ -99,8 +99,8 @@ Words outputs_of_programs(const RunRequest& request) {
 
 Words outputs_of(const RunRequest& request) {
   const sim::Job& job = request.job;
-  return {request.report_file,    job.traffic_file, job.timeline_file,
-          job.saved_compute_file, job.trace_folder, job.text_trace_file, request.json_file};
+  return {request.report_file, job.traffic_file,    job.timeline_file, job.saved_compute_file,
+          job.trace_folder,    job.text_trace_file, request.json_file};
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, machine, selector, algorith
                                                 trace_folder, timeline_file, wants_details, fold_size, shows_progress,
                                                 repeats, exact_polls, command, given_variables, directory,
                                                 repeated_files, samples, reports_host, reports_inputs,
-checks_saved_compute, text_trace_file)
+                                                checks_saved_compute, text_trace_file)
 }
 
 namespace mpiemu::observe {
@@ -68,7 +68,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, exit_status, completed, 
                                                 bytes, functions, protocols, algorithms, settings, notes, failure,
                                                 isolation, details, stages, regions, uncertainty, range, repeats,
                                                 has_threads, host_core_rate, calibrated, guessed, variables_read,
-                                                plugin_calls, seed, has_noise, is_scattered, simgrid_network, network_reason, energy)
+                                                plugin_calls, seed, has_noise, is_scattered, simgrid_network,
+                                                network_reason, energy)
 }  // namespace mpiemu::observe
 
 namespace mpiemu::launch {
@@ -88,7 +89,8 @@ constexpr std::array added_fields = {"/machine/cpus_per_rank",
                                      "/samples",
                                      "/reports_host",
                                      "/reports_inputs",
-                                     "/checks_saved_compute", "/text_trace_file",
+                                     "/checks_saved_compute",
+                                     "/text_trace_file",
                                      "/machine/reads_hosts_as_open_mpi",
                                      "/machine/hosts",
                                      "/machine/allocation",

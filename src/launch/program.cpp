@@ -182,7 +182,8 @@ sim::Job with_absolute_paths(sim::Job job) {
   anchor(job.selector);
   for (std::string& plugin : job.plugins) anchor(plugin);
   anchor(job.compute_file);
-  for (std::string* output : {&job.traffic_file, &job.saved_compute_file, &job.trace_folder, &job.timeline_file, &job.text_trace_file}) {
+  for (std::string* output :
+       {&job.traffic_file, &job.saved_compute_file, &job.trace_folder, &job.timeline_file, &job.text_trace_file}) {
     if (!output->empty()) *output = fs::absolute(*output);
   }
   return job;

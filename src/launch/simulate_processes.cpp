@@ -51,6 +51,7 @@ void mpiemu_simulate_processes(mpiemu::sim::Job& job, int ranks, const std::func
     result.fail(status, fmt::format("a rank's process ended with status {}, so there is no prediction", status));
 }
 
-void mpiemu_read_simgrid_hosts(const mpiemu::platform::SimGridFile& file, std::vector<mpiemu::platform::SimGridHost>& hosts) {
+void mpiemu_read_simgrid_hosts(const mpiemu::platform::SimGridFile& file,
+                               std::vector<mpiemu::platform::SimGridHost>& hosts) {
   hosts = mpiemu::network::read_simgrid_hosts(file);
 }

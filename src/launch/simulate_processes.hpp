@@ -15,5 +15,6 @@ void mpiemu_simulate_processes(mpiemu::sim::Job& job, int ranks, const std::func
                                int first_child, mpiemu::host::process::Listener& listener,
                                mpiemu::observe::Result& result);
 
-void mpiemu_read_simgrid_hosts(const mpiemu::platform::SimGridFile& file, std::vector<mpiemu::platform::SimGridHost>& hosts);
+void mpiemu_read_simgrid_hosts(const mpiemu::platform::SimGridFile& file,
+                               std::vector<mpiemu::platform::SimGridHost>& hosts);
 }

@@ -4,7 +4,6 @@
 #include <boost/container_hash/hash.hpp>
 #include <utility>
 
-
 namespace mpiemu::network {
 namespace {
 

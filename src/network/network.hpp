@@ -55,9 +55,9 @@ struct LinkUse {
 
 // In joules.
 struct Energy {
-  double hosts = 0;   // that have ranks
-  double links = 0;   // that their transfers crossed
-  double unused = 0;  // the rest of a SimGrid platform
+  double hosts = 0;               // that have ranks
+  double links = 0;               // that their transfers crossed
+  double unused = 0;              // the rest of a SimGrid platform
   int hosts_without_figures = 0;  // among those with ranks
 };
 

@@ -17,7 +17,11 @@ constexpr int any_tag = -444;
 class TextTrace final : public PortObserver {
  public:
   TextTrace(std::string path, const platform::Machine& machine, host::Host& host)
-      : path_(std::move(path)), machine_(&machine), host_(&host), sharers_(core_sharers(machine)), ranks_(machine.ranks.size()) {}
+      : path_(std::move(path)),
+        machine_(&machine),
+        host_(&host),
+        sharers_(core_sharers(machine)),
+        ranks_(machine.ranks.size()) {}
 
   bool follows_messages() const override { return false; }
   void answered(int /*rank*/, port::Reply /*answer*/, Time /*now*/) override {}
@@ -40,7 +44,8 @@ class TextTrace final : public PortObserver {
   void report(Result& result) override {
     if (!result.completed) return;
     if (!obstacle_.empty())
-      return result.notes.push_back(fmt::format("{} is not written, since its format has no {}; --record has", path_, obstacle_));
+      return result.notes.push_back(
+          fmt::format("{} is not written, since its format has no {}; --record has", path_, obstacle_));
     const std::filesystem::path folder = std::filesystem::absolute(path_ + "_files");
     std::filesystem::create_directories(folder);
     std::string list;
@@ -112,7 +117,8 @@ class TextTrace final : public PortObserver {
   std::vector<Bytes> sizes_of(const Blocks& blocks, bool of_each_rank) const {
     std::vector<Count> copy;
     std::vector<Bytes> sizes(of_each_rank ? ranks_.size() : 1, blocks.count);
-    if (of_each_rank && !blocks.counts.empty()) std::ranges::copy(host_->fetch(rank_, blocks.counts, copy), sizes.begin());
+    if (of_each_rank && !blocks.counts.empty())
+      std::ranges::copy(host_->fetch(rank_, blocks.counts, copy), sizes.begin());
     for (Bytes& size : sizes) size *= blocks.element_size;
     return sizes;
   }

@@ -129,8 +129,12 @@ std::vector<HostLine> parse_hosts(const std::string& text, const std::string& so
       const std::size_t colon = line.rfind(':');
       if (names.contains(line)) {
         hosts.push_back({.name = line, .line = number});
-      } else if (colon != std::string::npos && names.contains(line.substr(0, colon)) && parse_number(line.substr(colon + 1))) {
-        hosts.push_back({.name = line.substr(0, colon), .slots = parse_slots(line.substr(colon + 1)), .line = number, .has_colon = true});
+      } else if (colon != std::string::npos && names.contains(line.substr(0, colon)) &&
+                 parse_number(line.substr(colon + 1))) {
+        hosts.push_back({.name = line.substr(0, colon),
+                         .slots = parse_slots(line.substr(colon + 1)),
+                         .line = number,
+                         .has_colon = true});
       } else {
         parse_line(line, number, hosts);
       }

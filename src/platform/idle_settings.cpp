@@ -175,7 +175,8 @@ std::vector<std::string> notes_on_idle_settings(const MachineRequest& request, c
 
   if (!machine.is_scattered) idle.add_if_typed("the hosts' names give their places", {"--allocation"});
   if (nodes == 1) {
-    if (keeps_paths && !platform.uses_loopback()) idle.add("the job has one node", {"network", "paths.other_node", "noise.traffic"});
+    if (keeps_paths && !platform.uses_loopback())
+      idle.add("the job has one node", {"network", "paths.other_node", "noise.traffic"});
     if (platform.node_speeds.empty()) idle.add_if_typed("the job has one node", {"--allocation"});
   } else {
     if (nodes == *platform.nodes) idle.add_if_typed("the job has all of the machine's nodes", {"--allocation"});
@@ -187,7 +188,8 @@ std::vector<std::string> notes_on_idle_settings(const MachineRequest& request, c
   if (network.stripes == 1) idle.add("network.stripes is 1", {"network.stripe_from"});
 
   if (platform.uses_loopback())
-    idle.add("messages inside a host take its loopback link", {"paths.same_l3", "paths.same_numa", "paths.same_socket", "paths.same_node"});
+    idle.add("messages inside a host take its loopback link",
+             {"paths.same_l3", "paths.same_numa", "paths.same_socket", "paths.same_node"});
   if (!shares_nodes && keeps_paths) {
     idle.add_if_typed("no two ranks share a node",
                       {"paths.same_l3", "paths.same_numa", "paths.same_socket", "paths.same_node"});

@@ -23,7 +23,8 @@ void adopt_hosts(const std::vector<SimGridHost>& hosts, const Field& node_keys, 
     node.cores_per_socket = std::max(1, most.cores / node.sockets);
     if (!node_keys["ranks_per_node"]) node.ranks_per_node = 1;
     divide_sockets(node_keys, node);
-    if (fewest.cores < most.cores) std::ranges::transform(hosts, std::back_inserter(platform.node_cores), &SimGridHost::cores);
+    if (fewest.cores < most.cores)
+      std::ranges::transform(hosts, std::back_inserter(platform.node_cores), &SimGridHost::cores);
   }
   for (const SimGridHost& host : hosts) {
     platform.node_names.push_back(host.name);

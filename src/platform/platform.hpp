@@ -300,7 +300,7 @@ struct Platform {
   std::vector<int> node_cores;          // empty unless some have fewer than `node`
   std::optional<double> compute_flops;  // that a second of this computer's compute stands for
   bool counts_compute = true;
-  std::vector<std::string> notes;       // on what its files hold in vain
+  std::vector<std::string> notes;  // on what its files hold in vain
 
   // With a job's own after them, which therefore win.
   std::vector<std::string> algorithms_with(const std::vector<std::string>& of_job) const {

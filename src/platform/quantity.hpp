@@ -9,9 +9,9 @@
 namespace mpiemu::platform {
 
 // Each gives nothing unless the whole text is such a quantity, finite and not negative.
-std::optional<Time> parse_time(std::string_view text);    // "0.5us"
-std::optional<Bytes> parse_bytes(std::string_view text);  // "64KiB", "4097"
-std::optional<Rate> parse_rate(std::string_view text);    // "12.5GB/s", "100Gbps", "unlimited"; never zero
+std::optional<Time> parse_time(std::string_view text);     // "0.5us"
+std::optional<Bytes> parse_bytes(std::string_view text);   // "64KiB", "4097"
+std::optional<Rate> parse_rate(std::string_view text);     // "12.5GB/s", "100Gbps", "unlimited"; never zero
 std::optional<double> parse_power(std::string_view text);  // "250W", in watts
 // The time between events that come at a rate such as "150M/s"; zero for "unlimited".
 std::optional<Time> parse_period(std::string_view text);

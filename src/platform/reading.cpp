@@ -134,7 +134,8 @@ void read_simgrid_parts(const Field& root, Platform& platform) {
   const Implied& implied = root.document().implied();
   platform.notes = implied.notes;
   platform.engine = implied.engine;
-  if (root["network"]["topology"].text() == "simgrid") platform.network.topology = read_simgrid_file(root, platform.notes);
+  if (root["network"]["topology"].text() == "simgrid")
+    platform.network.topology = read_simgrid_file(root, platform.notes);
   if (root["compute_flops"]) platform.compute_flops = root["compute_flops"].number();
   if (root["counts_compute"]) platform.counts_compute = root["counts_compute"].boolean();
   if (!root["power"]) return;

@@ -360,8 +360,8 @@ using NoteTypes = List<Enter, LongBurst, Accessed, Measured, Looped, LocalWork, 
 using CommandTypes =
     boost::mp11::mp_push_back<NoteTypes, Send, Receive, CollectiveCall, Expose, Conceal, Access, UseStorage,
                               DescribeGpus, DeviceAllocate, DeviceRelease, DeviceWork, Cancel, Wait, Test, Await, Probe,
-                              Split, Duplicate, Detach, Fetch, Twin, Create, CreateAmong, Assume, SetName, Free, Sleep, AskHost,
-                              Synchronize, Initialize, Finalize, Fail, End>;
+                              Split, Duplicate, Detach, Fetch, Twin, Create, CreateAmong, Assume, SetName, Free, Sleep,
+                              AskHost, Synchronize, Initialize, Finalize, Fail, End>;
 using Command = Record<CommandTypes>;
 using Commands = Records<CommandTypes>;
 

@@ -7,8 +7,8 @@
 
 #include "platform/quantity.hpp"
 #include "report/findings.hpp"
-#include "report/summary.hpp"
 #include "report/page.hpp"
+#include "report/summary.hpp"
 
 namespace mpiemu::report {
 namespace {

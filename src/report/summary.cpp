@@ -134,7 +134,8 @@ std::string energy(const observe::Result& result) {
   using platform::format_energy;
   if (!result.energy) return "";
   const auto& [hosts, links, unused] = *result.energy;
-  return fmt::format("{}: hosts {}, links {}", format_energy(hosts + links), format_energy(hosts), format_energy(links)) +
+  return fmt::format("{}: hosts {}, links {}", format_energy(hosts + links), format_energy(hosts),
+                     format_energy(links)) +
          (unused > 0 ? fmt::format("; {} more in the rest of the platform", format_energy(unused)) : "");
 }
 
@@ -148,11 +149,12 @@ std::string section(std::string_view label, const std::string& body) {
 std::string summary(const observe::Result& result) {
   return fmt::format("mpiemu: predicted time {} for {} on {}\n", rounded(result.predicted, result),
                      counted(result.ranks, "rank"), counted(result.nodes, "node")) +
-         section("range", range(result)) + section("energy", energy(result)) + section("model", model(result)) + section("random", drawn(result)) +
-         section("inputs", inputs(result)) + section("ranks", hosting(result)) + section("stages", stages(result)) +
-         section("mean rank", mean_rank(result)) + section("costliest", costliest_calls(result)) +
-         section("messages", messages(result)) + section("algorithms", algorithms(result)) +
-         section("settings", one_per_line(result.settings)) + section("notes", one_per_line(result.notes));
+         section("range", range(result)) + section("energy", energy(result)) + section("model", model(result)) +
+         section("random", drawn(result)) + section("inputs", inputs(result)) + section("ranks", hosting(result)) +
+         section("stages", stages(result)) + section("mean rank", mean_rank(result)) +
+         section("costliest", costliest_calls(result)) + section("messages", messages(result)) +
+         section("algorithms", algorithms(result)) + section("settings", one_per_line(result.settings)) +
+         section("notes", one_per_line(result.notes));
 }
 
 }  // namespace mpiemu::report

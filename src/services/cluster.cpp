@@ -18,8 +18,8 @@ Cluster::Cluster(platform::Machine sized, host::Host& ranks_host, const Options&
       observers(machine),
       network(network::make_network(events, machine, options.network)),
       transport(events, *network, machine, options.environment, host),
-      selection(
-          {selector, platform().algorithms_with(options.algorithms), options.environment, size(), platform().collective_hardware.has_value()}),
+      selection({selector, platform().algorithms_with(options.algorithms), options.environment, size(),
+                 platform().collective_hardware.has_value()}),
       nccl_variables(platform().gpus ? options.environment : Environment{}),
       communicators(machine, selection, observers),
       folds_memory_(options.folds_memory) {}

@@ -53,7 +53,8 @@ Computer::Computer(const Job& job, services::Cluster& cluster) : job_(&job), clu
   if (job.compute_file.empty() && !job.measure_compute) return;
   if (!machine.platform.counts_compute) {
     if (saves() || !job.compute_file.empty())
-      throw Error("{} counts no compute, so there is none to save or reuse; give --compute none", machine.platform.name);
+      throw Error("{} counts no compute, so there is none to save or reuse; give --compute none",
+                  machine.platform.name);
     cluster.notes["counts_compute"] = "compute is not counted, as smpi/simulate-computation or counts_compute asks";
     return;
   }
@@ -102,8 +103,9 @@ double Computer::answer(int rank, const port::AskHost& asked) {
     figure = is_speed ? platform.flops_of(node) : static_cast<double>(asked.question == HostQuestion::states);
   }
   if (std::isnan(figure)) {
-    throw RankError("{} has no {}", platform.node_name(node),
-                    asked.question == HostQuestion::joules ? "figures for power" : fmt::format("pstate {}", asked.state));
+    throw RankError(
+        "{} has no {}", platform.node_name(node),
+        asked.question == HostQuestion::joules ? "figures for power" : fmt::format("pstate {}", asked.state));
   }
   return figure;
 }
@@ -125,7 +127,8 @@ engine::Routine Computer::work(transport::Processor& processor, const compute::B
     co_await spend(processor, rank.number, step, cores);
     co_await processor.catch_up();
   }
-  if (burst.traffic == nullptr) co_return co_await spend(processor, rank.number, duration(rank.number, burst) - waited, cores);
+  if (burst.traffic == nullptr)
+    co_return co_await spend(processor, rank.number, duration(rank.number, burst) - waited, cores);
 
   bursts_->count_with_traffic(burst);
   burst.host_picoseconds *= burst.warm_share;

@@ -47,7 +47,8 @@ void Computer::add_to(observe::Result& result) {
   if (const platform::Platform& platform = cluster_->platform();
       platform.simgrid_file() != nullptr && !platform.compute_flops && share > best_measurement) {
     result.notes.emplace_back(
-        "the hosts compute as fast as this computer, whatever their speeds; smpi/host-speed or compute_flops gives its own");
+        "the hosts compute as fast as this computer, whatever their speeds; smpi/host-speed or compute_flops gives its "
+        "own");
   }
   add_notes_on_host(result);
   add_notes_on_bursts(result);

@@ -94,7 +94,9 @@ class RankDriver {
   engine::Routine handle(const port::Await& await, std::span<const port::RequestId> requests);
   engine::Routine handle(const port::Probe& probe);
   engine::Routine handle(const port::Sleep& sleep);
-  void handle(const port::AskHost& asked) { client_.answer(port::HostFigure{run_->computer.answer(client_.rank, asked)}); }
+  void handle(const port::AskHost& asked) {
+    client_.answer(port::HostFigure{run_->computer.answer(client_.rank, asked)});
+  }
   void handle(const port::Synchronize& /*synchronize*/) {}
   void handle(const port::Initialize& initialize);
   engine::Routine handle(const port::Finalize& finalize);
@@ -128,7 +130,7 @@ class RankDriver {
   bool has_pending_stores_ = false;
   Count turn_ = 0;  // as the pending stores number it
   Time last_loading_{};
-  Time last_shown_{};  // by the program's clock
+  Time last_shown_{};                     // by the program's clock
   compute::Burst long_burst_;             // the one in hand
   port::Batch<port::CommandTypes> held_;  // of a batch that comes in parts
   engine::Routine routine_ = drive();

@@ -67,8 +67,9 @@ void add_network(const Job& job, services::Cluster& cluster, observe::Result& re
   if (!energy) return;
   result.energy = {energy->hosts, energy->links, energy->unused};
   if (energy->hosts_without_figures > 0) {
-    result.notes.push_back(fmt::format("the energy leaves out {} of the job's {} hosts, which have no figures for power",
-                                       energy->hosts_without_figures, result.nodes));
+    result.notes.push_back(
+        fmt::format("the energy leaves out {} of the job's {} hosts, which have no figures for power",
+                    energy->hosts_without_figures, result.nodes));
   }
 }
 

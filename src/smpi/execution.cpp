@@ -51,9 +51,15 @@ sg_host_t sg_host_self() { return reinterpret_cast<sg_host_t>(&port::current_por
 const char* sg_host_self_get_name() { return port::current_port().node_name().c_str(); }
 const char* sg_host_get_name(const_sg_host_t /*host*/) { return sg_host_self_get_name(); }
 double sg_host_get_speed(const_sg_host_t /*host*/) { return ask(HostQuestion::speed); }
-double sg_host_get_pstate_speed(const_sg_host_t /*host*/, unsigned long state) { return ask(HostQuestion::speed_in_state, state); }
-unsigned long sg_host_get_nb_pstates(const_sg_host_t /*host*/) { return static_cast<unsigned long>(ask(HostQuestion::states)); }
-unsigned long sg_host_get_pstate(const_sg_host_t /*host*/) { return static_cast<unsigned long>(ask(HostQuestion::state)); }
+double sg_host_get_pstate_speed(const_sg_host_t /*host*/, unsigned long state) {
+  return ask(HostQuestion::speed_in_state, state);
+}
+unsigned long sg_host_get_nb_pstates(const_sg_host_t /*host*/) {
+  return static_cast<unsigned long>(ask(HostQuestion::states));
+}
+unsigned long sg_host_get_pstate(const_sg_host_t /*host*/) {
+  return static_cast<unsigned long>(ask(HostQuestion::state));
+}
 void sg_host_set_pstate(sg_host_t /*host*/, unsigned long state) { ask(HostQuestion::enter_state, state); }
 double sg_host_get_consumed_energy(const_sg_host_t /*host*/) { return ask(HostQuestion::joules); }
 }

@@ -63,7 +63,8 @@ std::pair<trace::TextTrace&, Replayer&> open_replay(const char* own_file) {
   try {
     if (path == nullptr) throw Error("it replays a trace, so start it with smpirun -replay TRACE");
     trace::TextTrace& trace = shared<Replays>().traces.try_emplace(path, path, trace_flops).first->second;
-    if (trace.ranks != identity.size) throw Error("the trace has {} ranks, and cannot be replayed on {}", trace.ranks, identity.size);
+    if (trace.ranks != identity.size)
+      throw Error("the trace has {} ranks, and cannot be replayed on {}", trace.ranks, identity.size);
     Replayer& replayer = shared<Replays>().replayers.try_emplace(identity.rank, trace, entry.port).first->second;
     replayer.path = own_file != nullptr ? own_file : trace.file_of(identity.rank);
     return {trace, replayer};
@@ -94,7 +95,8 @@ void smpi_replay_main(int rank, const char* file) {
     const Entry entry;
     for (std::string text; std::getline(lines, text);) {
       ++line;
-      if (std::vector<std::string> fields = trace::fields_of(text); fields.size() > 1 && fields[0] == own) return fields;
+      if (std::vector<std::string> fields = trace::fields_of(text); fields.size() > 1 && fields[0] == own)
+        return fields;
     }
     return std::vector<std::string>{};
   };

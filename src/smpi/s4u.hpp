@@ -28,7 +28,8 @@ class Actor {
   }
 
  private:
-  std::unordered_map<std::string, std::string> properties_{{"instance_id", "smpirun"}, {"rank", std::to_string(get_pid() - 1)}};
+  std::unordered_map<std::string, std::string> properties_{{"instance_id", "smpirun"},
+                                                           {"rank", std::to_string(get_pid() - 1)}};
 };
 
 namespace this_actor {

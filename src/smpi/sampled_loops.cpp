@@ -42,7 +42,8 @@ using namespace mpiemu::smpi;
 
 extern "C" {
 
-mpiemu_sampled_loop mpiemu_open_loop(int is_global, const char* file, int line, const char* tag, int most_turns, double error) {
+mpiemu_sampled_loop mpiemu_open_loop(int is_global, const char* file, int line, const char* tag, int most_turns,
+                                     double error) {
   const Entry entry;
   if (most_turns <= 0 && error <= 0)
     entry.port.fail(1, fmt::format("{}:{}: a sampled loop needs a number of turns or an error above 0", file, line));
@@ -68,7 +69,8 @@ void mpiemu_close_loop(mpiemu_sampled_loop* loop) {
   end_turn(entry.port, *loop, to_seconds(entry.port.now()));
   if (loop->skipped == 0) return;
   entry.port.remark("sampled loops have left out turns, so the program's numerical results are meaningless");
-  const double seconds = loop->skipped * static_cast<Estimate*>(loop->estimate)->mean() * entry.port.identity().slowdown;
+  const double seconds =
+      loop->skipped * static_cast<Estimate*>(loop->estimate)->mean() * entry.port.identity().slowdown;
   if (seconds > to_seconds(Time::max()) / 2) entry.port.fail(1, "a sampled loop takes simulated time past its limit");
   entry.port.work_through(port::Merged{.compute = from_seconds(seconds)});
 }

@@ -57,7 +57,8 @@ void* smpi_shared_malloc_partial(size_t size, const size_t* offsets, int blocks)
   void* const mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   const auto start = reinterpret_cast<Address>(announced(entry, mapped == MAP_FAILED ? nullptr : mapped, size));
   for (int at = 0; at < 2 * blocks; at += 2)
-    folding::Arena::of_this_process().fold(start + (offsets[at] + page - 1) / page * page, start + offsets[at + 1] / page * page);
+    folding::Arena::of_this_process().fold(start + (offsets[at] + page - 1) / page * page,
+                                           start + offsets[at + 1] / page * page);
   auto& all = shared<PartlyShared>();
   const std::scoped_lock lock(all.mutex);
   all.sizes[mapped] = size;

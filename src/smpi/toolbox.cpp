@@ -41,8 +41,8 @@ void mpiemu_log(const char* category, const char* level, const char* format, ...
   va_end(arguments);
   port::Port& port = port::current_port();
   const int rank = port.identity().rank;
-  std::fprintf(stderr, "[%s:%d:(%d) %f] [%s/%s] %s\n", port.node_name().c_str(), rank, rank + 1, to_seconds(port.now()), category,
-               level, text.c_str());
+  std::fprintf(stderr, "[%s:%d:(%d) %f] [%s/%s] %s\n", port.node_name().c_str(), rank, rank + 1, to_seconds(port.now()),
+               category, level, text.c_str());
 }
 
 void xbt_die(const char* format, ...) {
@@ -56,9 +56,13 @@ void xbt_die(const char* format, ...) {
 long xbt_str_parse_int(const char* text, const char* complaint) {
   return whole_number<long>(text, complaint, [](const char* start, char** end) { return std::strtol(start, end, 10); });
 }
-double xbt_str_parse_double(const char* text, const char* complaint) { return whole_number<double>(text, complaint, std::strtod); }
+double xbt_str_parse_double(const char* text, const char* complaint) {
+  return whole_number<double>(text, complaint, std::strtod);
+}
 
-xbt_dynar_t xbt_dynar_new(unsigned long item_size, void (*free_item)(void*)) { return new mpiemu_queue{item_size, free_item}; }
+xbt_dynar_t xbt_dynar_new(unsigned long item_size, void (*free_item)(void*)) {
+  return new mpiemu_queue{item_size, free_item};
+}
 
 void xbt_dynar_free(xbt_dynar_t* queue) {
   const std::unique_ptr<mpiemu_queue> freed(std::exchange(*queue, nullptr));

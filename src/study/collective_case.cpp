@@ -97,8 +97,8 @@ std::string CaseChoice::text() const {
 CaseSelection::CaseSelection(const sim::Job& job, const platform::Machine& machine)
     : shape(node_of_each_rank(machine)),
       selector(job.selector.empty() ? machine.platform.selector : job.selector),
-      selection({selector, machine.platform.algorithms_with(job.algorithms), with_parameter_files(job.environment), shape.size(),
-                 machine.platform.collective_hardware.has_value()}),
+      selection({selector, machine.platform.algorithms_with(job.algorithms), with_parameter_files(job.environment),
+                 shape.size(), machine.platform.collective_hardware.has_value()}),
       stack(selection.stack_for(shape)) {}
 
 CaseChoice choose_algorithm(const sim::Job& job, const CollectiveCase& call) {

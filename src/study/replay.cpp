@@ -53,8 +53,11 @@ Replay replay(sim::Job job, trace::Trace& trace, bool compares_calls) {
   job.machine.ranks = trace.ranks;
   job.stack_size = Bytes{256} * 1024;
   host::Player::Options options{
-      .uses_compute = std::exchange(job.measure_compute, false) &&
-                      platform::resolve_platform(job.machine.platform, job.machine.overrides).value_of("counts_compute") != "false", .compares_calls = compares_calls, .waits_less = false};
+      .uses_compute =
+          std::exchange(job.measure_compute, false) &&
+          platform::resolve_platform(job.machine.platform, job.machine.overrides).value_of("counts_compute") != "false",
+      .compares_calls = compares_calls,
+      .waits_less = false};
   Replay first = play(job, trace, options);
   if (!trace.has_threads || !first.result.failure.starts_with(std::string(inconsistent) + "deadlock")) return first;
   options.waits_less = true;

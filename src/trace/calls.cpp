@@ -13,7 +13,8 @@ std::unique_ptr<Trace> open_trace(const std::string& path, double flops) {
   namespace fs = std::filesystem;
   raise_file_limit();
   if (!fs::exists(path)) throw Error("there is no trace {}", path);
-  if (!fs::is_directory(path)) return path.ends_with(".otf2") ? open_otf2(path) : std::make_unique<TextTrace>(path, flops);
+  if (!fs::is_directory(path))
+    return path.ends_with(".otf2") ? open_otf2(path) : std::make_unique<TextTrace>(path, flops);
   for (const fs::path& file : fs::directory_iterator(path)) {
     if (file.extension() == ".otf2") return open_otf2(file);
   }

@@ -62,7 +62,7 @@ struct Call {
   std::vector<Action> actions;
   Part part = Part::whole;
   Time arithmetic{};  // of a reduction, where the trace counts it
-  int lane = 0;  // tells apart the calls that are under way at once
+  int lane = 0;       // tells apart the calls that are under way at once
 };
 
 class RankCalls {

@@ -61,7 +61,8 @@ TEST_P(ClosedForm, ReadersInANodeShareItsMemoryBandwidth) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Modes, ClosedForm,
-                         testing::Combine(testing::Values(Mode::hybrid, Mode::flow, Mode::simgrid), testing::Values(1000, 1'000'000)));
+                         testing::Combine(testing::Values(Mode::hybrid, Mode::flow, Mode::simgrid),
+                                          testing::Values(1000, 1'000'000)));
 
 // Were they to share it, all would arrive at the end.
 TEST(SmallMessages, CrossALinkInTheOrderOfSendingInEitherMode) {

@@ -20,7 +20,8 @@ Platform tree_as_graph() {
   platform::Graph graph;
   constexpr int nodes = 24, leaves = 4;
   for (int vertex = 0; vertex <= nodes + leaves; ++vertex) graph.vertices.push_back(std::to_string(vertex));
-  for (int node = 0; node < nodes; ++node) graph.links.push_back({node, nodes + node % leaves, link_rate, link_latency});
+  for (int node = 0; node < nodes; ++node)
+    graph.links.push_back({node, nodes + node % leaves, link_rate, link_latency});
   for (int leaf = 0; leaf < leaves; ++leaf) graph.links.push_back({nodes + leaf, nodes + leaves, Rate{25e9}, 1us});
   return platform_of(nodes, graph);
 }
@@ -128,7 +129,8 @@ TEST(RandomTraffic, TakesAsLongInTheDefaultModeAsInSimGridsEngine) {
         differences.push_back(std::abs(hybrid / reference - 1));
       }
     }
-    fmt::print("{}: median {:.2f}%, worst {:.2f}%\n", name, 100 * median(differences), 100 * std::ranges::max(differences));
+    fmt::print("{}: median {:.2f}%, worst {:.2f}%\n", name, 100 * median(differences),
+               100 * std::ranges::max(differences));
     EXPECT_LE(median(differences), 0.05) << name;
     EXPECT_LE(std::ranges::max(differences), 0.15) << name;
   }

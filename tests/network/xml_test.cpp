@@ -46,7 +46,8 @@ TEST(FlatClusters, AreReadAsSimGridReadsThem) {
 TEST(XmlMistakes, AreToldInTheUsersTerms) {
   const TemporaryFolder folder;
   const auto complaint = [&](std::string text, const std::string& from, const std::string& to) {
-    return error_of([&] { SimGridRoutes::open({folder.write("c.xml", text.replace(text.find(from), from.size(), to))}); });
+    return error_of(
+        [&] { SimGridRoutes::open({folder.write("c.xml", text.replace(text.find(from), from.size(), to))}); });
   };
   const std::string good = cluster_with("bw='1GBps' lat='1us'");
   EXPECT_THAT(complaint(good, "1-3", "0-999999999"), HasSubstr("more hosts than the limit"));

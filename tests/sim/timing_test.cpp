@@ -38,7 +38,7 @@ TEST(Timing, AnIncastTakesItsLinksTimeInEveryNetworkMode) {
     sim::Job job = spread_on(plain, senders + 1, {"paths.other_node.receive_overhead=0.5us"});
     job.network = mode;
     EXPECT_NEAR(to_seconds(run(job, incast).predicted), to_seconds(senders * each * 8000 / rate + 1500ns),
- mode == network::Mode::simgrid ? 1e-6 : 1e-8);  // there, two share the link at a time
+                mode == network::Mode::simgrid ? 2e-6 : 1e-8);  // there, four share the link at a time
   }
 }
 

@@ -13,7 +13,8 @@ class Energy : public SmpiUser {
   // Nodes of four cores on a crossbar of 1 MB/s.
   const std::string own = " --platform " + folder.write("own.json", R"({
       "node": {"cores_per_socket": 4}, "network": {"bandwidth": "1MB/s", "latency": "0"},
-      "power": {"node_idle": "100W", "node_busy": "0.3kW", "link_idle": "2W", "link_busy": "5W"}})") + ' ';
+      "power": {"node_idle": "100W", "node_busy": "0.3kW", "link_idle": "2W", "link_busy": "5W"}})") +
+                          ' ';
 };
 
 // Both compute for 2 s, and then the link is full for 3 s. One of a's cores takes it half way from 120 to 200 W.
@@ -26,7 +27,10 @@ TEST_F(Energy, FollowsTheLoadOfHostsAndLinks) {
 
 TEST_F(Energy, IsSmpisOwnFigure) {
   const std::string job = "-np 2" + metered() + "-replay " +
-      folder.write("list", folder.write("trace", "0 init\n1 init\n0 compute 2e9\n0 send 1 0 3e6\n1 recv 0 0 3e6\n1 compute 1e9\n0 finalize\n1 finalize\n") + '\n');
+                          folder.write("list", folder.write("trace",
+                                                            "0 init\n1 init\n0 compute 2e9\n0 send 1 0 3e6\n1 recv 0 0 "
+                                                            "3e6\n1 compute 1e9\n0 finalize\n1 finalize\n") +
+                                                   '\n');
   const auto total = [&](const std::string& plugin, const std::string& label) {
     const std::string log = run_command(SIMGRID_PREFIX "/bin/smpirun --cfg=plugin:" + plugin + ' ' + job).err;
     return std::stod(log.substr(log.find(label) + label.size()));
@@ -48,8 +52,10 @@ TEST_F(Energy, SaysWhichFiguresItLacks) {
   const std::string stated = built("stated.c");
   EXPECT_THAT(notes_of(metered(">") + stated + "sleep=1"), HasSubstr("leaves out 1 of the job's 2 hosts"));
   EXPECT_THAT(complaint_of("smpirun" + two_hosts() + stated + "joules"), HasSubstr("has no figures for power"));
-  EXPECT_THAT(complaint_of("smpirun -np 1 --set power.ranks_poll=false" + stated), HasSubstr("needs node_idle or link_idle"));
-  EXPECT_THAT(complaint_of("smpirun -np 1 --set power.node_busy=1W" + own + stated), HasSubstr("less than power.node_idle"));
+  EXPECT_THAT(complaint_of("smpirun -np 1 --set power.ranks_poll=false" + stated),
+              HasSubstr("needs node_idle or link_idle"));
+  EXPECT_THAT(complaint_of("smpirun -np 1 --set power.node_busy=1W" + own + stated),
+              HasSubstr("less than power.node_idle"));
 }
 
 // A core adds 50 W. The message fills two links for 3 s.
@@ -66,22 +72,26 @@ TEST_F(Energy, OfOurPlatformsCountsRanksThatPoll) {
 
 // Two senders share a receiver's link until the shorter message is through. Each link's load adds up to its bytes.
 TEST_F(Energy, OfALinkFollowsWhatOtherTransfersDoToItsLoad) {
-  const std::string trace = folder.write("trace", "0 init\n1 init\n2 init\n0 irecv 1 0 1e6\n0 irecv 2 0 3e6\n1 send 0 0 1e6\n2 send 0 0 3e6\n"
-                                                  "0 waitall\n0 finalize\n1 finalize\n2 finalize\n");
+  const std::string trace =
+      folder.write("trace",
+                   "0 init\n1 init\n2 init\n0 irecv 1 0 1e6\n0 irecv 2 0 3e6\n1 send 0 0 1e6\n2 send 0 0 3e6\n"
+                   "0 waitall\n0 finalize\n1 finalize\n2 finalize\n");
   const Json result = result_of("--ppn 1 --set protocols.between_nodes.eager_limit=1GB" + own + "-replay " + trace);
   EXPECT_NEAR(result["link_joules"], 3 * 4 * 2 + (1 + 3 + 4) * 3, 1e-6);
 }
 
 TEST_F(Energy, CountsMeasuredComputeThatWaitsForMemory) {
-  const Json result = Json::parse(output_of("mpiemu run -np 4 --json - --set power.ranks_poll=false --set node.memory_bandwidth=1GB/s" +
-                                            own + program("kernels") + "triad 2000000 4"));
+  const Json result =
+      Json::parse(output_of("mpiemu run -np 4 --json - --set power.ranks_poll=false --set node.memory_bandwidth=1GB/s" +
+                            own + program("kernels") + "triad 2000000 4"));
   const double at_work = 4 * 50 * result["compute_seconds"].get<double>();
   EXPECT_NEAR(result["host_joules"], 100 * result["predicted_seconds"].get<double>() + at_work, at_work / 100);
 }
 
 TEST_F(Energy, JoinsSweeps) {
-  const std::string table = output_of("mpiemu sweep -np 2 --ppn 1 --compute none --vary network.bandwidth=1MB/s,2MB/s --csv " +
-                                      folder.path("out.csv") + own + built("stated.c") + "send=2e6");
+  const std::string table =
+      output_of("mpiemu sweep -np 2 --ppn 1 --compute none --vary network.bandwidth=1MB/s,2MB/s --csv " +
+                folder.path("out.csv") + own + built("stated.c") + "send=2e6");
   EXPECT_THAT(table, testing::ContainsRegex("energy.*628 J.*314 J"));
   EXPECT_THAT(folder.read("out.csv"), testing::ContainsRegex("failure,energy_joules\r?\n1MB/s,2,0,2,,62[78]"));
 }

@@ -8,7 +8,8 @@ using SimGridPlatforms = SmpiUser;
 constexpr double tick = 1e-9;
 
 std::string cluster(const std::string& more = "", const std::string& radical = "0-3") {
-  return "<cluster id='c' prefix='n' suffix='' radical='" + radical + "' speed='1Gf' bw='10GBps' lat='1us' " + more + "/>";
+  return "<cluster id='c' prefix='n' suffix='' radical='" + radical + "' speed='1Gf' bw='10GBps' lat='1us' " + more +
+         "/>";
 }
 
 TEST_F(SimGridPlatforms, CarryMessagesInAHostOverItsLoopback) {
@@ -16,16 +17,21 @@ TEST_F(SimGridPlatforms, CarryMessagesInAHostOverItsLoopback) {
   EXPECT_NEAR(seconds_of(job + one_message(1000)), 6e-6, tick);
   // A rendezvous has two more latencies, and SMPI's protocol none.
   EXPECT_NEAR(seconds_of(job + one_message(16'000'000)), 16015e-6, tick);
-  EXPECT_NEAR(seconds_of(job + "--set protocols.between_nodes.model=smpi" + one_message(16'000'000 - 16)), 16005e-6, tick);
+  EXPECT_NEAR(seconds_of(job + "--set protocols.between_nodes.model=smpi" + one_message(16'000'000 - 16)), 16005e-6,
+              tick);
   EXPECT_NEAR(seconds_of(job + "--network simgrid" + one_message(1000)), 6e-6, tick);
   EXPECT_NEAR(seconds_of(job + "--set network.loopback=false" + one_message(1000)), 0.3e-6, tick);
-  EXPECT_THAT(notes_of(job + "--set paths.same_socket.latency=1us" + one_message(1000)), HasSubstr("loopback links have no effect"));
+  EXPECT_THAT(notes_of(job + "--set paths.same_socket.latency=1us" + one_message(1000)),
+              HasSubstr("loopback links have no effect"));
 }
 
 TEST_F(SimGridPlatforms, TakeTheirConfigUnlessTheCommandLineSaysOtherwise) {
   const std::string job =
-      platform("<config><prop id='smpi/os' value='0:0.001:0'/><prop id='smpi/or' value='0:0.001:0'/>"
-               "<prop id='smpi/coll-selector' value='mpich'/><prop id='smpi/cpu-threshold' value='3'/></config>" + cluster()) + one_message(0);
+      platform(
+          "<config><prop id='smpi/os' value='0:0.001:0'/><prop id='smpi/or' value='0:0.001:0'/>"
+          "<prop id='smpi/coll-selector' value='mpich'/><prop id='smpi/cpu-threshold' value='3'/></config>" +
+          cluster()) +
+      one_message(0);
   const Json result = result_of(job);
   EXPECT_NEAR(result["predicted_seconds"], 2002e-6, tick);
   EXPECT_EQ(result["selector"], "mpich");
@@ -33,12 +39,13 @@ TEST_F(SimGridPlatforms, TakeTheirConfigUnlessTheCommandLineSaysOtherwise) {
   EXPECT_NEAR(seconds_of(job + "--cfg=smpi/or:0:0:0"), 1002e-6, tick);
   EXPECT_EQ(result_of(job + "--as-smpi")["selector"], "mpich");
   EXPECT_EQ(result_of(job + "--as-smpi --cfg=smpi/coll-selector:default")["selector"], "smpi");
-  EXPECT_THAT(run_command("smpirun --log=root.thres:warning" + job).err, HasSubstr("smpi/cpu-threshold:3 has no effect"));
+  EXPECT_THAT(run_command("smpirun --log=root.thres:warning" + job).err,
+              HasSubstr("smpi/cpu-threshold:3 has no effect"));
 }
 
 TEST_F(SimGridPlatforms, CanTurnComputeOff) {
-  const std::string job = platform("<config><prop id='smpi/simulate-computation' value='0'/></config>" + cluster()) + "-np 2" +
-                          program("workloads") + "pingpong 8 1";
+  const std::string job = platform("<config><prop id='smpi/simulate-computation' value='0'/></config>" + cluster()) +
+                          "-np 2" + program("workloads") + "pingpong 8 1";
   EXPECT_THAT(run_command("smpirun" + job).err, HasSubstr("compute none"));
   EXPECT_THAT(run_command("smpirun --cfg=smpi/simulate-computation:yes" + job).err, HasSubstr("compute measured"));
 }
@@ -51,14 +58,17 @@ TEST_F(SimGridPlatforms, NameWhatHasNoEffect) {
 TEST_F(SimGridPlatforms, MayHaveSpacesInTheirHostsNames) {
   const std::string job = platform(
       "<zone id='z' routing='Full'><host id='Box A' speed='1Gf'/><host id='Box B' speed='1Gf'/>"
-      "<link id='l' bandwidth='10GBps' latency='2us'/><route src='Box A' dst='Box B'><link_ctn id='l'/></route></zone>");
+      "<link id='l' bandwidth='10GBps' latency='2us'/><route src='Box A' dst='Box B'><link_ctn "
+      "id='l'/></route></zone>");
   EXPECT_NEAR(seconds_of(job + hosts("Box B\r\nBox A:1\r\n") + one_message(0)), 2e-6, tick);
 }
 
 TEST_F(SimGridPlatforms, GiveSmpirunTheirHostsByName) {
   const std::string job = platform(cluster("", "8-11")) + "-np 3 -map --do-not-launch true";
   EXPECT_THAT(run_command("smpirun" + job).err, testing::ContainsRegex("0 on n10,.*1 on n11,.*2 on n8,"));
-  EXPECT_THAT(run_command("mpiemu run --display-map --do-not-launch -np 1" + platform(cluster("", "8-11")) + "true").err, HasSubstr("0 on n8,"));
+  EXPECT_THAT(
+      run_command("mpiemu run --display-map --do-not-launch -np 1" + platform(cluster("", "8-11")) + "true").err,
+      HasSubstr("0 on n8,"));
 }
 
 TEST_F(SimGridPlatforms, HaveTheirLinksChangedInEveryMode) {
@@ -68,19 +78,22 @@ TEST_F(SimGridPlatforms, HaveTheirLinksChangedInEveryMode) {
     EXPECT_NEAR(seconds_of(job + "-bandwidth 1e9 -latency 2us"), 17e-6, tick);
     EXPECT_THAT(notes_of(job + "-bandwidth 20GBps"), HasSubstr("backbones and limiters keep their figures"));
     EXPECT_NEAR(seconds_of(job + "--set network.bandwidth_scale=0.5 --set network.latency_scale=0"), 10e-6, tick);
-    EXPECT_NEAR(seconds_of(job + "--set 'network.link.*bone.bandwidth=5GB/s' --set network.link.c_link_1.latency=0"), 6e-6, tick);
+    EXPECT_NEAR(seconds_of(job + "--set 'network.link.*bone.bandwidth=5GB/s' --set network.link.c_link_1.latency=0"),
+                6e-6, tick);
     EXPECT_THAT(complaint_of("smpirun" + job + "--set network.link.c_backbome.latency=0"), HasSubstr("c_backbone"));
   }
 }
 
 TEST_F(SimGridPlatforms, AreVariedBySweeps) {
-  EXPECT_THAT(output_of("mpiemu sweep -np 2 --compute none --vary network.latency=1ms,3ms" + two_hosts() + program("workloads") + "pingpong 4 1000"),
+  EXPECT_THAT(output_of("mpiemu sweep -np 2 --compute none --vary network.latency=1ms,3ms" + two_hosts() +
+                        program("workloads") + "pingpong 4 1000"),
               testing::ContainsRegex("1ms +2.008 s.*3ms +6.008 s"));
 }
 
 TEST_F(SimGridPlatforms, KeepTheirLinksUnderAPlatformThatHasOthers) {
   two_hosts();
-  const std::string json = folder.write("mine.json", R"({"extends": "cluster", "network": {"topology": "simgrid", "file": "platform.xml"}})");
+  const std::string json = folder.write(
+      "mine.json", R"({"extends": "cluster", "network": {"topology": "simgrid", "file": "platform.xml"}})");
   output_of("mpiemu platforms " + json + " --json " + folder.path("whole.json"));
   for (const std::string& file : {json, folder.path("whole.json")})
     EXPECT_NEAR(seconds_of("--ppn 1 -platform " + file + one_message(1000)), 2e-3, 1e-4) << file;
@@ -109,7 +122,8 @@ TEST_F(SimGridPlatforms, ChangeAHostsSpeedOverTime) {
 TEST_F(SimGridPlatforms, EndTheJobWhenAHostOrALinkInUseFails) {
   folder.write("state.txt", "2 0\n");
   const std::string run = "smpirun --compute none -np 2 ", stated = built("stated.c");
-  EXPECT_THAT(complaint_of(run + two_hosts(">", "latency='0s'>", "state_file='state.txt'>") + stated + "sleep=3"), HasSubstr("host b is down at 2 s"));
+  EXPECT_THAT(complaint_of(run + two_hosts(">", "latency='0s'>", "state_file='state.txt'>") + stated + "sleep=3"),
+              HasSubstr("host b is down at 2 s"));
   const std::string job = two_hosts(">", "latency='0s' state_file='state.txt'>") + stated;
   EXPECT_THAT(complaint_of(run + job + "send=3e6"), HasSubstr("link wire is down at 2 s"));
   EXPECT_NEAR(seconds_of("-np 2" + job + "send=1e6 sleep=3"), 4, tick);
@@ -117,15 +131,18 @@ TEST_F(SimGridPlatforms, EndTheJobWhenAHostOrALinkInUseFails) {
 
 // A message between two stations crosses the air twice.
 TEST_F(SimGridPlatforms, MayHaveWiFi) {
-  const Json result = result_of(platform("<zone id='z' routing='Wifi'><prop id='access_point' value='router'/><host id='a' speed='1Gf'/>"
-                                         "<host id='b' speed='1Gf'/><router id='router'/>"
-                                         "<link id='air' sharing_policy='WIFI' bandwidth='1MBps' latency='0s'/></zone>") + one_message(50'000));
+  const Json result = result_of(
+      platform("<zone id='z' routing='Wifi'><prop id='access_point' value='router'/><host id='a' speed='1Gf'/>"
+               "<host id='b' speed='1Gf'/><router id='router'/>"
+               "<link id='air' sharing_policy='WIFI' bandwidth='1MBps' latency='0s'/></zone>") +
+      one_message(50'000));
   EXPECT_NEAR(result["predicted_seconds"], 0.1, tick);
   EXPECT_EQ(result["network_reason"], "it has Wi-Fi");
 }
 
 TEST_F(SimGridPlatforms, MayBeWrittenInCpp) {
-  const Json result = result_of("-platform" + program("compiled-platform.so") + built("stated.c") + "flops=1e9 send=1000");
+  const Json result =
+      result_of("-platform" + program("compiled-platform.so") + built("stated.c") + "flops=1e9 send=1000");
   EXPECT_NEAR(result["predicted_seconds"], 0.502, tick);
   EXPECT_EQ(result["network_reason"], "it is written in C++");
   EXPECT_FALSE(result.contains("energy_joules"));
@@ -133,7 +150,8 @@ TEST_F(SimGridPlatforms, MayBeWrittenInCpp) {
 
 TEST_F(SimGridPlatforms, TakeOnlyTheCorrectionsThatAreAskedFor) {
   const std::string job = two_hosts() + one_message(10'000);
-  const Json neutral = result_of(job + "--cfg=smpi/bw-factor:0:1 --cfg=smpi/lat-factor:0:1 --cfg=network/crosstraffic:0");
+  const Json neutral =
+      result_of(job + "--cfg=smpi/bw-factor:0:1 --cfg=smpi/lat-factor:0:1 --cfg=network/crosstraffic:0");
   EXPECT_EQ(neutral["network"], "hybrid");
   EXPECT_NEAR(seconds_of(job + "--cfg=smpi/lat-factor:0:3"), 0.013, tick);
   EXPECT_NEAR(seconds_of(job + "--cfg=network/bandwidth-factor:0.5"), 0.021, tick);
@@ -158,13 +176,15 @@ TEST_F(SimGridPlatforms, ShareASmallHostsCoresAmongItsRanks) {
 TEST_F(SimGridPlatforms, GiveSmpisOwnTimes) {
   platform(cluster("bb_bw='20GBps' bb_lat='3us' loopback_bw='1GBps' loopback_lat='5us'"), "star.xml");
   platform(cluster("topology='TORUS' topo_parameters='3,3' loopback_bw='1GBps' loopback_lat='0s'", "0-8"), "torus.xml");
-  folder.write("trace.txt", "0 init\n1 init\n2 init\n0 compute 1e4\n0 allreduce 9000 1e4 0\n1 allreduce 9000 2e4 0\n"
-                            "2 allreduce 9000 0 0\n0 finalize\n1 finalize\n2 finalize\n");
-  const std::string check = fmt::format("{} {} --replay-on {} --smpi " SIMGRID_PREFIX " --build ", source_path("scripts/check-smpi"),
-                                        folder.path(), folder.path("star.xml"));
+  folder.write("trace.txt",
+               "0 init\n1 init\n2 init\n0 compute 1e4\n0 allreduce 9000 1e4 0\n1 allreduce 9000 2e4 0\n"
+               "2 allreduce 9000 0 0\n0 finalize\n1 finalize\n2 finalize\n");
+  const std::string check = fmt::format("{} {} --replay-on {} --smpi " SIMGRID_PREFIX " --build ",
+                                        source_path("scripts/check-smpi"), folder.path(), folder.path("star.xml"));
   EXPECT_THAT(output_of(check + build_path("")), HasSubstr("73 times compared; 0 differ"));
   // The script does tell a difference.
-  EXPECT_THAT(run_command("MPIEMU_OPTIONS='--set network.latency_scale=1.1' " + check + build_path("")).out, Not(HasSubstr("; 0 differ")));
+  EXPECT_THAT(run_command("MPIEMU_OPTIONS='--set network.latency_scale=1.1' " + check + build_path("")).out,
+              Not(HasSubstr("; 0 differ")));
 }
 
 }  // namespace

@@ -21,7 +21,9 @@ TEST_F(TextTraces, CountTheFlopsOfEveryReduction) {
 }
 
 TEST_F(TextTraces, KnowFortransDatatypesAndSayWhenASizeIsLost) {
-  const auto send = [&](int type) { return two + replay({fmt::format("0 send 1 0 1000 {}", type), fmt::format("1 recv 0 0 1000 {}", type)}); };
+  const auto send = [&](int type) {
+    return two + replay({fmt::format("0 send 1 0 1000 {}", type), fmt::format("1 recv 0 0 1000 {}", type)});
+  };
   for (const auto& [type, bytes] : {std::pair{0, 8}, {38, 4}, {40, 8}, {43, 16}, {46, 2}, {57, 1}, {59, 8}})
     EXPECT_EQ(result_of(send(type))["bytes"], 1000 * bytes) << type;
   EXPECT_EQ(notes_of(send(40)), "[]");
@@ -47,15 +49,18 @@ TEST_F(TextTraces, MayBeReplayedByAProgramWithActionsOfItsOwn) {
   const std::string trace = replay({"nap", "0 send 1 0 1e6", "1 recv 0 0 1e6", "1 recv 0 0 1e6", "reduce 0 1e9"});
   EXPECT_NEAR(seconds_of(two + trace + replayer), 3 + 2 + 1, 1e-9);
   EXPECT_THAT(complaint_of("smpirun" + two + replayer), HasSubstr("start it with smpirun -replay"));
-  EXPECT_THAT(complaint_of("smpirun" + two + replay({"0 jump"}) + replayer), HasSubstr("trace:3: unknown action 'jump'"));
+  EXPECT_THAT(complaint_of("smpirun" + two + replay({"0 jump"}) + replayer),
+              HasSubstr("trace:3: unknown action 'jump'"));
 }
 
 TEST_F(TextTraces, AreWrittenForReplayOnOtherHosts) {
   const std::string list = folder.path("written");
-  const double direct = seconds_of("-trace-ti -trace-file " + list + two + built("stated.c") + "own-flops=1e9 send=1e6 sleep=2 flops=1e9");
+  const double direct = seconds_of("-trace-ti -trace-file " + list + two + built("stated.c") +
+                                   "own-flops=1e9 send=1e6 sleep=2 flops=1e9");
   EXPECT_NEAR(direct, 2 + 1 + 2 + 1, 1e-9);
   const auto replayed = [&](const std::string& options) {
-    return Json::parse(output_of("smpirun --json - -replay " + list + two + options))["predicted_seconds"].get<double>();
+    return Json::parse(output_of("smpirun --json - -replay " + list + two + options))["predicted_seconds"]
+        .get<double>();
   };
   EXPECT_NEAR(replayed(""), direct, 1e-6);
   EXPECT_NEAR(replayed("--set node.core_speed=2"), 1 + 1 + 2 + 0.5, 1e-6);
@@ -63,7 +68,8 @@ TEST_F(TextTraces, AreWrittenForReplayOnOtherHosts) {
 
 TEST_F(TextTraces, HoldTheCollectivesOfTheWholeJob) {
   const std::string list = folder.path("written"), job = "-np 4 --as-smpi" + two;
-  const double direct = seconds_of("-trace-ti -trace-file " + list + ' ' + job + program("timed_patterns") + "8 100000");
+  const double direct =
+      seconds_of("-trace-ti -trace-file " + list + ' ' + job + program("timed_patterns") + "8 100000");
   EXPECT_NEAR(seconds_of(job + "-replay " + list), direct, 1e-9);
   EXPECT_THAT(notes_of("-np 4 -trace-ti -trace-file " + list + ' ' + build_path("examples/heat") + " 16 1"),
               HasSubstr("is not written, since its format has no other communicator"));

@@ -14,8 +14,12 @@ using Json = nlohmann::json;
 class SmpiUser : public testing::Test {
  protected:
   std::string platform(const std::string& content, const std::string& name = "platform.xml") const {
-    return " -platform " + folder.write(name, "<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'>\n"
-                                              "<platform version='4.1'>\n" + content + "\n</platform>\n") + ' ';
+    return " -platform " +
+           folder.write(name,
+                        "<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'>\n"
+                        "<platform version='4.1'>\n" +
+                            content + "\n</platform>\n") +
+           ' ';
   }
   // Hosts a and b of 1 Gf, with a link of 1 MB/s between them. Each is left open for attributes and properties.
   std::string two_hosts(const std::string& of_a = ">", const std::string& of_link = "latency='1ms'>",
@@ -29,8 +33,8 @@ class SmpiUser : public testing::Test {
 
   // One of tests/smpi/programs.
   std::string built(const std::string& source, const std::string& compiler = "smpicc") const {
-    output_of(fmt::format("{} -Wall -Wextra -Wshadow -Werror '{}' -o {}", compiler, source_path("tests/smpi/programs/" + source),
-                          folder.path("program")));
+    output_of(fmt::format("{} -Wall -Wextra -Wshadow -Werror '{}' -o {}", compiler,
+                          source_path("tests/smpi/programs/" + source), folder.path("program")));
     return ' ' + folder.path("program") + ' ';
   }
 
@@ -43,7 +47,11 @@ class SmpiUser : public testing::Test {
 
   // Until rank 1 has a message from rank 0, in a replay.
   std::string one_message(int bytes) const {
-    return " -replay " + folder.write("one.ti", fmt::format("0 init\n1 init\n0 send 1 0 {0}\n1 recv 0 0 {0}\n0 finalize\n1 finalize\n", bytes)) + ' ';
+    return " -replay " +
+           folder.write(
+               "one.ti",
+               fmt::format("0 init\n1 init\n0 send 1 0 {0}\n1 recv 0 0 {0}\n0 finalize\n1 finalize\n", bytes)) +
+           ' ';
   }
 
   TemporaryFolder folder;

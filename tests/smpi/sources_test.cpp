@@ -50,7 +50,8 @@ TEST_F(SourcesForSmpi, MayLeaveOneCollectiveToASelector) {
   const auto algorithms = [&](const std::string& options) {
     return result_of("-np 16 --ppn 1 " + options + program("timed_patterns") + "100000")["algorithms"];
   };
-  const Json own = algorithms(""), mpich = algorithms("--selector mpich"), mixed = algorithms("--cfg=smpi/alltoall:mpich");
+  const Json own = algorithms(""), mpich = algorithms("--selector mpich"),
+             mixed = algorithms("--cfg=smpi/alltoall:mpich");
   ASSERT_EQ(own[0]["collective"], "alltoall");
   EXPECT_NE(own[0], mpich[0]);
   EXPECT_EQ(mixed[0], mpich[0]);

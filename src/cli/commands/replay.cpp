@@ -46,16 +46,16 @@ const Registration<Replay> registration("replay", "Run a recorded trace on a sim
 }  // namespace
 
 int mpiemu_replay(RunRequest& request, double flops) {
-    check_outputs(request, launch::trace_files(request.program.front()));
-    const std::unique_ptr<trace::Trace> trace = trace::open_trace(request.program.front(), flops);
-    if (!trace->has_durations) request.job.machine.host_flops = flops;
-    request.job.shows_progress = !request.quiet && isatty(STDERR_FILENO) != 0;
-    catch_interruption();
-    const launch::StagedOutputs outputs(request.job);
-    const observe::Result result = study::replay(request.job, *trace).result;
-    outputs.publish(result);
-    if (!result.completed) fmt::print(stderr, "mpiemu: {}\n", result.failure);
-    return report_on(result, request);
+  check_outputs(request, launch::trace_files(request.program.front()));
+  const std::unique_ptr<trace::Trace> trace = trace::open_trace(request.program.front(), flops);
+  if (!trace->has_durations) request.job.machine.host_flops = flops;
+  request.job.shows_progress = !request.quiet && isatty(STDERR_FILENO) != 0;
+  catch_interruption();
+  const launch::StagedOutputs outputs(request.job);
+  const observe::Result result = study::replay(request.job, *trace).result;
+  outputs.publish(result);
+  if (!result.completed) fmt::print(stderr, "mpiemu: {}\n", result.failure);
+  return report_on(result, request);
 }
 
 }  // namespace mpiemu::cli

@@ -44,7 +44,8 @@ bool is_for_smpi() { return std::string_view(program_invocation_short_name).star
 // With mpif.h, one function gets buffers of many types, which GNU Fortran otherwise takes for a mistake.
 Words compile_flags() {
   const Words for_smpi = is_for_smpi() ? Words{"-I" + installed_path("include/for-smpi")} : Words{};
-  return for_smpi + Words{"-I" + installed_path("include")} + (is_fortran ? Words{"-fallow-argument-mismatch"} : Words{});
+  return for_smpi + Words{"-I" + installed_path("include")} +
+         (is_fortran ? Words{"-fallow-argument-mismatch"} : Words{});
 }
 
 // No symbol of the fiber library need be named by the program, so --as-needed would drop it.
@@ -53,8 +54,8 @@ Words link_flags() {
   // SMPI's free() takes its shared allocations too.
   const Words for_smpi = is_for_smpi() ? Words{"-Wl,--wrap=free", "-lmpiemu-smpi"} : Words{};
   // A C program may have parts in Fortran.
-  return Words{"-L" + folder, "-Wl,-rpath," + folder, "-Wl,--as-needed", "-lmpiemu-fortran", "-lmpiemu-cuda"} + for_smpi +
-         Words{"-Wl,--no-as-needed", "-lmpiemu", "-lmpiemu-fiber", "-lm"};
+  return Words{"-L" + folder, "-Wl,-rpath," + folder, "-Wl,--as-needed", "-lmpiemu-fortran", "-lmpiemu-cuda"} +
+         for_smpi + Words{"-Wl,--no-as-needed", "-lmpiemu", "-lmpiemu-fiber", "-lm"};
 }
 
 bool stops_before_linking(const Words& arguments) {

@@ -75,8 +75,7 @@ class Smpirun : public Launcher {
     // These steer temporary files, of which there are none, or ask for what is so anyway.
     for (const char* name : {"--keep-temps", "--foreground", "--analyze"}) options.flag(name, [] {}, "");
     options.value("--tmpdir", "", [](const std::string&) {}, "");
-    for (const char* name :
-         {"--no-privatize", "--trace", "--trace-grouped", "--trace-resource"}) {
+    for (const char* name : {"--no-privatize", "--trace", "--trace-grouped", "--trace-resource"}) {
       options.flag(name, [=, this] { ignore(name + 1); }, "");
     }
     for (const char* name : {"--trace-comment", "--trace-comment-file"}) {

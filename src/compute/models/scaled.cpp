@@ -23,7 +23,8 @@ class Scaled final : public Model {
     const platform::Platform& platform = machine.platform;
     slowdowns_ = core_sharers(machine);
     for (std::size_t rank = 0; const platform::Location& at : machine.ranks)
-      slowdowns_[rank++] /= platform.node.core_speed * (platform.node_speeds.empty() ? 1 : platform.node_speeds[at.node]);
+      slowdowns_[rank++] /=
+          platform.node.core_speed * (platform.node_speeds.empty() ? 1 : platform.node_speeds[at.node]);
   }
 
   Time duration(int rank, const Burst& burst) override {

@@ -51,7 +51,8 @@ void Arena::fold(Address first, Address end) {
   const std::scoped_lock lock(mutex_);
   for (Address at = first; at < end && open_file(); at += block_size) {
     const std::size_t size = std::min<std::size_t>(block_size, end - at);
-    if (mmap(reinterpret_cast<void*>(at), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file_, 0) == MAP_FAILED) return;
+    if (mmap(reinterpret_cast<void*>(at), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file_, 0) == MAP_FAILED)
+      return;
   }
 }
 

@@ -7,9 +7,10 @@ namespace {
 
 // Of our platforms' hosts in SimGrid. Any would do.
 constexpr double nominal_flops = 1e9;
-// A link takes small messages in their order, and only so many that they could fill it this often. With equal shares for
-// all, a queue of them would arrive at its end, and their receiver could not begin on any.
-constexpr double fullest_queue = 2;
+// A link takes small messages in their order, and only so many that they could fill it this often. With equal shares
+// for all, a queue of them would arrive at its end, and their receiver could not begin on any. With room for only two,
+// links stand idle in a halo exchange.
+constexpr double fullest_queue = 4;
 
 EngineSetup setup_for(const platform::Platform& platform) {
   const auto watts = [](const std::optional<platform::Power::Range>& range) {
@@ -35,8 +36,10 @@ EngineCarrier::EngineCarrier(const Ground& ground) : ground_(ground) {
 std::string EngineCarrier::own_xml() {
   const platform::Platform& platform = ground_.platform;
   const Count nodes = std::ssize(ranks_on_node_), ports = nodes * platform.network.adapters;
-  const Count of_a_node = (ground_.links.size() - ground_.interconnect_links) / *platform.nodes + platform.node.domains();
-  const Count between_nodes = std::min<Count>(ground_.interconnect_links, 4096 + 64 * ports * std::min<Count>(ports, 64));
+  const Count of_a_node =
+      (ground_.links.size() - ground_.interconnect_links) / *platform.nodes + platform.node.domains();
+  const Count between_nodes =
+      std::min<Count>(ground_.interconnect_links, 4096 + 64 * ports * std::min<Count>(ports, 64));
   spare_links_ = std::min<Count>(nodes * of_a_node + (ground_.zones.xml.empty() ? between_nodes : 0), 1 << 21);
   Count ends = nodes * (platform.gpus ? platform.gpus->count : 0);
   for (const auto& entry : ranks_on_node_) ends += entry.second;
@@ -48,7 +51,8 @@ std::string EngineCarrier::own_xml() {
                         std::max(platform.node.cores(), ranks));
   }
   for (int host = 0; host < 2 * spare_pairs_; ++host) zone += fmt::format("<host id='spare {}' speed='1f'/>", host);
-  for (Count link = 0; link < spare_links_; ++link) zone += fmt::format("<link id='spare {}' bandwidth='1Bps' latency='0s'/>", link);
+  for (Count link = 0; link < spare_links_; ++link)
+    zone += fmt::format("<link id='spare {}' bandwidth='1Bps' latency='0s'/>", link);
   return platform_xml("<zone id='all' routing='None'>" + ground_.zones.xml + zone + "</zone></zone>");
 }
 
@@ -121,7 +125,8 @@ EngineCarrier::Activity& EngineCarrier::new_activity(engine::Event* sent, engine
 [[gnu::noinline]] bool EngineCarrier::carry(const Transit& transit, Ports ports) {
   // SimGrid's models are of networks, and its platforms have no place for a node's buses.
   const bool takes_node_links = !is_file() && !has_own_model();
-  const double growth = transit.bytes > 0 ? static_cast<double>(transit.wire_bytes) / static_cast<double>(transit.bytes) : 1;
+  const double growth =
+      transit.bytes > 0 ? static_cast<double>(transit.wire_bytes) / static_cast<double>(transit.bytes) : 1;
   Rate limit{transit.limit.bytes_per_second * growth}, alone;
   Time latency = transit.delay;
   in_engine_.clear();
@@ -221,7 +226,8 @@ std::vector<std::string> EngineCarrier::notes() const {
     notes.push_back("SimGrid's engine followed mpiemu's routes, since it has no zone for " + ground_.zones.obstacle);
   if (has_left_out_node_links_) {
     notes.emplace_back(
-        "a node's buses and adapters are shared outside SimGrid's engine here, so they limit each transfer between nodes "
+        "a node's buses and adapters are shared outside SimGrid's engine here, so they limit each transfer between "
+        "nodes "
         "but not their sum");
   }
   const auto takes_bandwidth = [](const platform::Noise::Traffic& cause) { return cause.takes > 0; };

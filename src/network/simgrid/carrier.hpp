@@ -12,8 +12,8 @@ namespace mpiemu::network {
 
 // Takes transits and compute through SimGrid's engine.
 //
-// On a platform of SimGrid's own, a transfer goes from host to host. On ours, it may begin and end at any socket, core or
-// GPU and cross a node's buses, so each list of links becomes the route between two spare hosts.
+// On a platform of SimGrid's own, a transfer goes from host to host. On ours, it may begin and end at any socket, core
+// or GPU and cross a node's buses, so each list of links becomes the route between two spare hosts.
 class EngineCarrier final : public Cores {
  public:
   struct Ground {
@@ -33,7 +33,7 @@ class EngineCarrier final : public Cores {
 
   bool has_cores() const { return is_file() || ground_.platform.power; }
   void execute(int node, Time alone, engine::Event& done) override;
-  void occupy(int node, int more) override ;
+  void occupy(int node, int more) override;
   double ask(int node, HostQuestion question, int state) override;
 
   std::optional<Energy> finish(Time end);

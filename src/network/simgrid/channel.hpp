@@ -87,8 +87,8 @@ class Channel {
   std::size_t consumed_ = 0;
 };
 
-// The program mpiemu-simgrid finds an XML platform's text on standard input and its socket here, and writes any complaint
-// to standard error.
+// The program mpiemu-simgrid finds an XML platform's text on standard input and its socket here, and writes any
+// complaint to standard error.
 inline constexpr int helper_socket = 3;
 inline constexpr const char* helper_input = "/dev/stdin";
 

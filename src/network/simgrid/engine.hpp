@@ -7,8 +7,9 @@
 
 namespace mpiemu::network {
 
-// SimGrid's engine, kept in step with the event queue. While anything is under way there, it is given the orders of each
-// instant at that instant's end, and may then go on until the queue's next event. Whatever it does may throw Error.
+// SimGrid's engine, kept in step with the event queue. While anything is under way there, it is given the orders of
+// each instant at that instant's end, and may then go on until the queue's next event. Whatever it does may throw
+// Error.
 class SimGridEngine final : engine::Event {
  public:
   class Listener {

@@ -35,7 +35,8 @@ SimGridInput SimGridInput::of(const platform::SimGridFile& file) {
   return input;
 }
 
-Helper::Descriptor::Descriptor(int fresh) : number_(fresh < 0 ? fresh : fcntl(fresh, F_DUPFD_CLOEXEC, helper_socket + 1)) {
+Helper::Descriptor::Descriptor(int fresh)
+    : number_(fresh < 0 ? fresh : fcntl(fresh, F_DUPFD_CLOEXEC, helper_socket + 1)) {
   if (number_ < 0) fail_to_start(errno);
   close(fresh);
 }

@@ -23,8 +23,8 @@ struct SimGridInput {
   bool operator==(const SimGridInput&) const = default;
 };
 
-// A running mpiemu-simgrid. It is a process of its own because SimGrid takes one platform in a process's life, and aborts
-// on many mistakes.
+// A running mpiemu-simgrid. It is a process of its own because SimGrid takes one platform in a process's life, and
+// aborts on many mistakes.
 class Helper {
  public:
   // The settings are KEY:VALUE. Throws Error.

@@ -4,15 +4,16 @@
 
 #include "base/units.hpp"
 
-// What goes over the channel to the program mpiemu-simgrid. Its arguments are a role, a platform and SimGrid's settings.
+// What goes over the channel to the program mpiemu-simgrid. Its arguments are a role, a platform and SimGrid's
+// settings.
 namespace mpiemu::network {
 
 // In the role "routes", it sends:
 //   hosts  their number, then for each its name, cores and flops
 //   links  their number, then for each its name, Rate, latency and whether it is shared
 //   star   whether it is one; if so, for each host the three lists of its Description::Spoke
-// Unless it is a star, it then answers each question with the links and the distance of each route asked for. The role "each-route" never
-// takes the platform for a star. A host's route to itself is given only where it alone is asked for.
+// Unless it is a star, it then answers each question with the links and the distance of each route asked for. The role
+// "each-route" never takes the platform for a star. A host's route to itself is given only where it alone is asked for.
 struct RouteQuestion {
   int from;
   int first_to;

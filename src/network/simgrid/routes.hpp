@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "network/simgrid/route_cache.hpp"
 #include "network/simgrid/description.hpp"
 #include "network/simgrid/helper.hpp"
+#include "network/simgrid/route_cache.hpp"
 
 namespace mpiemu::network {
 

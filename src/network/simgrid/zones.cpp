@@ -19,9 +19,10 @@ Zones none_for(std::string obstacle) { return {.obstacle = std::move(obstacle)};
 Zones too_large() { return none_for(fmt::format("more than {} links", most_links)); }
 
 Zones cluster(const platform::Interconnect& network, Count hosts, const std::string& shape) {
-  return {fmt::format("<cluster id='net' prefix='port' suffix='' radical='0-{}' speed='1f' router_id='centre' bw='{}Bps' "
-                      "lat='{}s' {}/>",
-                      hosts - 1, network.bandwidth.bytes_per_second, to_seconds(network.latency), shape)};
+  return {
+      fmt::format("<cluster id='net' prefix='port' suffix='' radical='0-{}' speed='1f' router_id='centre' bw='{}Bps' "
+                  "lat='{}s' {}/>",
+                  hosts - 1, network.bandwidth.bytes_per_second, to_seconds(network.latency), shape)};
 }
 
 // The parts of a zone that lists its cables.
@@ -87,7 +88,9 @@ Zones zones_of(const platform::Dragonfly& shape, const platform::Platform& platf
   const platform::Interconnect& network = platform.network;
   const Count groups = shape.groups, routers = shape.routers_per_group;
   if (routers > most_links || groups * (groups + routers * routers) > most_links) return too_large();
-  const auto router = [&](Count group, Count index) { return fmt::format("group {} router {}", group, index % routers); };
+  const auto router = [&](Count group, Count index) {
+    return fmt::format("group {} router {}", group, index % routers);
+  };
   const Count of_a_router = Count{shape.nodes_per_router} * network.adapters;
   Wiring all;
   for (Count group = 0, port = 0; group < groups; ++group) {
@@ -114,14 +117,18 @@ Zones zones_of(const platform::Dragonfly& shape, const platform::Platform& platf
 
 Zones zones_of(const platform::Graph& shape, const platform::Platform& platform) {
   const auto has_cables = [](const platform::Graph::Link& link) { return link.cables > 1; };
-  if (shape.links.size() >= shape.vertices.size() || platform.network.adapters > 1 || std::ranges::any_of(shape.links, has_cables))
+  if (shape.links.size() >= shape.vertices.size() || platform.network.adapters > 1 ||
+      std::ranges::any_of(shape.links, has_cables))
     return none_for("several ways between two nodes");
   if (2 * std::ssize(shape.links) > most_links) return too_large();
-  const auto name = [&](int vertex) { return fmt::format("{}{}", vertex < *platform.nodes ? "port" : "switch", vertex); };
+  const auto name = [&](int vertex) {
+    return fmt::format("{}{}", vertex < *platform.nodes ? "port" : "switch", vertex);
+  };
   Wiring all;
   for (int vertex = 0; vertex < std::ssize(shape.vertices); ++vertex)
     vertex < *platform.nodes ? all.add_host(name(vertex)) : all.add_router(name(vertex));
-  for (const platform::Graph::Link& link : shape.links) all.join(name(link.from), name(link.to), link.bandwidth, link.latency);
+  for (const platform::Graph::Link& link : shape.links)
+    all.join(name(link.from), name(link.to), link.bandwidth, link.latency);
   return {all.zone("net", "DijkstraCache")};
 }
 
@@ -131,11 +138,13 @@ class ZonesTopology final : public Topology {
  public:
   ZonesTopology(const Zones& zones, const platform::Platform& platform, Links& links)
       : routes_({.path = platform.name, .text = platform_xml(zones.xml)}), network_(platform.network), links_(links) {
-    for (const SimGridRoutes::NamedLink& link : routes_.links()) links.add(1, link.bandwidth, link.latency, link.shared);
+    for (const SimGridRoutes::NamedLink& link : routes_.links())
+      links.add(1, link.bandwidth, link.latency, link.shared);
   }
 
   void extend(Route& route, int from, int to) override {
-    if (const auto* const torus = std::get_if<platform::Torus>(&network_.topology)) return go_round(route, *torus, from, to);
+    if (const auto* const torus = std::get_if<platform::Torus>(&network_.topology))
+      return go_round(route, *torus, from, to);
     const std::size_t first = route.links.size();
     routes_.extend(route, from, to);
     if (!std::holds_alternative<platform::FatTree>(network_.topology)) return;
@@ -189,7 +198,8 @@ Zones Zones::of(const platform::Platform& platform) {
   if (!platform.noise.traffic.empty()) return none_for("other users' traffic");
   if (2 * ports_of(platform) > most_links) return too_large();
   Zones zones = std::visit([&](const auto& shape) { return zones_of(shape, platform); }, platform.network.topology);
-  const bool is_limited = zones.xml.find("'infBps'") == std::string::npos && platform.network.switch_bandwidth.limited();
+  const bool is_limited =
+      zones.xml.find("'infBps'") == std::string::npos && platform.network.switch_bandwidth.limited();
   return is_limited ? zones : none_for("links without a limit");
 }
 
@@ -198,8 +208,8 @@ std::unique_ptr<Topology> make_topology(const Zones& zones, const platform::Plat
 }
 
 std::string platform_xml(const std::string& zone) {
-  return "<?xml version='1.0'?><!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'><platform version='4.1'>" + zone +
-         "</platform>";
+  return "<?xml version='1.0'?><!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'><platform version='4.1'>" +
+         zone + "</platform>";
 }
 
 }  // namespace mpiemu::network

@@ -52,7 +52,8 @@ class SimGridFile final : public Topology {
     if (std::ssize(routes_->hosts()) < nodes) {
       throw Error("{}: the platform has {} hosts, but {} are needed", file.path, routes_->hosts().size(), nodes);
     }
-    for (const NamedLink& link : changed(routes_->links(), file)) links.add(1, link.bandwidth, link.latency, link.shared);
+    for (const NamedLink& link : changed(routes_->links(), file))
+      links.add(1, link.bandwidth, link.latency, link.shared);
   }
 
   SimGridFile(const SimGridFile&) = delete;

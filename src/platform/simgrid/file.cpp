@@ -16,9 +16,9 @@ LinkChange read_change(const Field& keys, std::string pattern) {
 }
 
 bool describes_messages_in_a_node(const Field& paths) {
-  return std::ranges::any_of(std::array{"self", "same_socket", "same_node", "same_l3", "same_numa"}, [&](const char* path) {
-    return paths[path]["latency"].is_given() || paths[path]["bandwidth"].is_given();
-  });
+  return std::ranges::any_of(
+      std::array{"self", "same_socket", "same_node", "same_l3", "same_numa"},
+      [&](const char* path) { return paths[path]["latency"].is_given() || paths[path]["bandwidth"].is_given(); });
 }
 
 }  // namespace
@@ -34,7 +34,8 @@ SimGridFile read_simgrid_file(const Field& root, std::vector<std::string>& notes
                    .cables = read_change(network, "*"),
                    .bandwidth_scale = network["bandwidth_scale"].number(),
                    .latency_scale = network["latency_scale"].number()};
-  for (const std::string& name : network["link"].names()) file.changes.push_back(read_change(network["link"][name], name));
+  for (const std::string& name : network["link"].names())
+    file.changes.push_back(read_change(network["link"][name], name));
 
   const bool offers_loopback = survey.has_loopback || (root["as_smpi"] && root["as_smpi"].boolean());
   file.uses_loopback = network["loopback"] ? network["loopback"].boolean()

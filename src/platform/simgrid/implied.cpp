@@ -123,7 +123,8 @@ class Implication {
     } catch (const Error& error) {
       throw Error("{}: {}", origin(key, given.layer), error.what());
     }
-    if (!counterpart) return implied_.notes.push_back(fmt::format("{}:{} has no effect", origin(key, given.layer), value));
+    if (!counterpart)
+      return implied_.notes.push_back(fmt::format("{}:{} has no effect", origin(key, given.layer), value));
     if (key == "path") implied_.profile_folder = value;
     implied_.survey.has_loopback |= key.starts_with("network/loopback");
     if (counterpart->is_for_engine) implied_.engine.settings[key] = value;

@@ -200,8 +200,10 @@ std::optional<Counterpart> of_smpi(std::string_view key, const std::string& valu
 std::optional<Counterpart> of_network(std::string_view key, const std::string& value) {
   // No link is as fast, nor any route as long, as to fill a window of this size.
   constexpr double boundless_window = 1e15;
-  if (key == "loopback-bw") return with(fmt::format("network.link.__loopback__.bandwidth={}B/s", parse_plain_number(value)));
-  if (key == "loopback-lat") return with(fmt::format("network.link.__loopback__.latency={}s", parse_plain_number(value)));
+  if (key == "loopback-bw")
+    return with(fmt::format("network.link.__loopback__.bandwidth={}B/s", parse_plain_number(value)));
+  if (key == "loopback-lat")
+    return with(fmt::format("network.link.__loopback__.latency={}s", parse_plain_number(value)));
   Counterpart counterpart{.is_for_engine = true, .needs_engine = true};
   if (key == "bandwidth-factor" || key == "latency-factor") {
     counterpart.needs_engine = !are_all_one(value);

@@ -123,7 +123,9 @@ Survey survey_of_library(const std::string& path) {
 }  // namespace
 
 bool is_compiled_platform(const std::string& path) { return path.ends_with(".so"); }
-bool is_simgrid_platform(const std::string& path) { return boost::iends_with(path, ".xml") || is_compiled_platform(path); }
+bool is_simgrid_platform(const std::string& path) {
+  return boost::iends_with(path, ".xml") || is_compiled_platform(path);
+}
 
 Survey survey_of(const std::string& path) {
   if (is_compiled_platform(path)) return survey_of_library(path);

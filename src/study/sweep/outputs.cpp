@@ -45,8 +45,8 @@ Table table_of(const SweepOutputs& sweep) {
   const bool all_ran = std::ranges::all_of(sweep.results, &observe::Result::completed);
   const bool ranges = has_ranges(sweep);
   const std::size_t energies = has_energy(sweep) ? 1 : 0;
-  Table table(keys_of(sweep.plan) + Table::Row{"predicted", "against the first", "in MPI"} + Table::Row(energies, "energy") +
-              (ranges ? Table::Row{"fastest seed", "slowest seed"} : Table::Row{}) +
+  Table table(keys_of(sweep.plan) + Table::Row{"predicted", "against the first", "in MPI"} +
+              Table::Row(energies, "energy") + (ranges ? Table::Row{"fastest seed", "slowest seed"} : Table::Row{}) +
               Table::Row(all_ran ? 0 : 1, "failure"));
   for (std::size_t point = 0; point < sweep.results.size(); ++point) {
     const observe::Result& result = sweep.results[point];
@@ -76,9 +76,15 @@ Chart chart_along(const SweepOutputs& sweep, std::size_t along, Shown shown) {
   const auto [unit, factor] = longest >= 1      ? std::pair("seconds", 1.0)
                               : longest >= 1e-3 ? std::pair("milliseconds", 1e3)
                                                 : std::pair("microseconds", 1e6);
-  Chart chart{(as_speedup ? "Speed-up by " : as_energy ? "Energy by " : "Time by ") + axes[along].key,
+  Chart chart{(as_speedup  ? "Speed-up by "
+               : as_energy ? "Energy by "
+                           : "Time by ") +
+                  axes[along].key,
               {axes[along].key, scales, scales ? std::vector<std::string>{} : axes[along].values},
-              {as_speedup ? "speed-up" : as_energy ? "joules" : unit, scales}};
+              {as_speedup  ? "speed-up"
+               : as_energy ? "joules"
+                           : unit,
+               scales}};
   std::map<std::string, std::size_t> curves;
   std::vector<double> first_seconds;
   for (std::size_t point = 0; point < sweep.results.size(); ++point) {
@@ -93,7 +99,9 @@ Chart chart_along(const SweepOutputs& sweep, std::size_t along, Shown shown) {
     if (is_new) first_seconds.push_back(seconds);
     chart.curves[curve->second].points.emplace_back(
         scales ? std::stod(values[along]) : static_cast<double>(sweep.plan.coordinates(point)[along]),
-        as_speedup ? first_seconds[curve->second] / seconds : as_energy ? sweep.results[point].energy->of_job() : seconds * factor);
+        as_speedup  ? first_seconds[curve->second] / seconds
+        : as_energy ? sweep.results[point].energy->of_job()
+                    : seconds * factor);
   }
   if (as_speedup && !chart.curves.empty()) {
     const double from = chart.curves[0].points.front().first;
@@ -145,13 +153,15 @@ std::string SweepOutputs::csv() const {
   const bool ranges = has_ranges(*this);
   const std::size_t energies = has_energy(*this) ? 1 : 0;
   Table table(keys_of(plan) + Table::Row{"predicted_seconds", "compute_seconds", "mpi_seconds", "failure"} +
-              (ranges ? Table::Row{"least_seconds", "most_seconds"} : Table::Row{}) + Table::Row(energies, "energy_joules"));
+              (ranges ? Table::Row{"least_seconds", "most_seconds"} : Table::Row{}) +
+              Table::Row(energies, "energy_joules"));
   for (std::size_t point = 0; point < results.size(); ++point) {
     const observe::Result& result = results[point];
     const auto seconds = [&](Time time) { return result.completed ? fmt::format("{}", to_seconds(time)) : ""; };
     table.add(plan.values(point) +
               Table::Row{seconds(result.predicted), seconds(result.compute), seconds(result.mpi), result.failure} +
-              range_of(result, ranges, seconds) + Table::Row(energies, result.energy ? fmt::format("{}", result.energy->of_job()) : ""));
+              range_of(result, ranges, seconds) +
+              Table::Row(energies, result.energy ? fmt::format("{}", result.energy->of_job()) : ""));
   }
   return table.csv();
 }

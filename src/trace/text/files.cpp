@@ -76,13 +76,12 @@ TextTrace::TextTrace(const std::string& path, double flops_per_second) : flops(f
   }
   if (files_.empty()) files_.assign(ranks, path);
   // A list of one file stands for all the ranks that have actions there.
-  if (files_.size() == 1 && ranks == 0) files_.assign(std::max(ranks_in(files_.front()), 1), std::string(files_.front()));
+  if (files_.size() == 1 && ranks == 0)
+    files_.assign(std::max(ranks_in(files_.front()), 1), std::string(files_.front()));
   ranks = static_cast<int>(files_.size());
   if (ranks == 0) throw Error("{} is empty", path);
 }
 
-std::unique_ptr<RankCalls> TextTrace::calls_of(int rank) {
-  return std::make_unique<TextCalls>(*this, rank);
-}
+std::unique_ptr<RankCalls> TextTrace::calls_of(int rank) { return std::make_unique<TextCalls>(*this, rank); }
 
 }  // namespace mpiemu::trace

@@ -52,14 +52,14 @@ class Smpi final : public Protocol {
   Bytes header_;
 };
 
-const RegisterProtocol registration(
-    {"smpi",
-     {{"eager_limit", "65535", "the largest send that returns before its receive is posted"},
-      {"early_below", "0", "a smaller message does not wait for that to leave"},
-      {"header", "16", "bytes of envelope that travel with the data"}},
-     make_protocol<Smpi>,
-     {},
-     {{.key = "eager_limit", .offset = -1}}});
+const RegisterProtocol registration({"smpi",
+                                     {{"eager_limit", "65535",
+                                       "the largest send that returns before its receive is posted"},
+                                      {"early_below", "0", "a smaller message does not wait for that to leave"},
+                                      {"header", "16", "bytes of envelope that travel with the data"}},
+                                     make_protocol<Smpi>,
+                                     {},
+                                     {{.key = "eager_limit", .offset = -1}}});
 
 }  // namespace
 }  // namespace mpiemu::transport

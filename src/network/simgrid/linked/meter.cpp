@@ -28,7 +28,8 @@ EnergyMeter::EnergyMeter(const EngineSetup& setup) : link_watts_(setup.link) {
 
 void EnergyMeter::prepare(s4u::Link& link) const {
   const bool is_loopback = link.get_name().find("loopback") != std::string::npos;
-  if (link_watts_.idle >= 0 && !is_loopback && !exempt_.contains(&link)) link.set_property("wattage_range", range_of(link_watts_));
+  if (link_watts_.idle >= 0 && !is_loopback && !exempt_.contains(&link))
+    link.set_property("wattage_range", range_of(link_watts_));
 }
 
 void EnergyMeter::add(s4u::Link& link) {

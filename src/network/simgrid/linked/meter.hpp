@@ -17,7 +17,8 @@ class EnergyMeter {
   void exempt(const s4u::Link& link) { exempt_.insert(&link); }
   // Before a transfer crosses it.
   void add(s4u::Link& link);
-  // The plugin reads a link's load only when one of its own transfers starts or ends, but those of others change it too.
+  // The plugin reads a link's load only when one of its own transfers starts or ends, but those of others change it
+  // too.
   static void read(const s4u::Link& link);
 
   // Nothing if it has no figures.

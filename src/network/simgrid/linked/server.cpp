@@ -165,7 +165,8 @@ class Server {
         // XML cannot say at which of a link's rates a station is.
         if (!is_library_ && link == route.front()) link->set_host_wifi_rate(&from, 0);
         if (!is_library_ && link == route.back()) link->set_host_wifi_rate(&to, 0);
-      } else if (setup_.links_vary && !setup_.pays_latency && widened_.try_emplace(link, link->get_bandwidth()).second) {
+      } else if (setup_.links_vary && !setup_.pays_latency &&
+                 widened_.try_emplace(link, link->get_bandwidth()).second) {
         // SimGrid holds a transfer to the bandwidth that its links have at its start, although they may gain more.
         link->set_bandwidth(1e30);
       }
@@ -239,7 +240,8 @@ class Server {
     finish_tasks();
     for (const auto& [link, bandwidth] : std::exchange(widened_, {})) link->set_bandwidth(bandwidth);
     const double end = to_seconds(until);
-    for (double now = s4u::Engine::get_clock(); ended_.empty() && end - now > precision_; now = s4u::Engine::get_clock()) {
+    for (double now = s4u::Engine::get_clock(); ended_.empty() && end - now > precision_;
+         now = s4u::Engine::get_clock()) {
       if (now >= precise_until_ / 2) coarsen();
       news_->acquire_timeout(std::min(end, precise_until_) - now);
       finish_tasks();
@@ -272,6 +274,8 @@ class Server {
 
 }  // namespace
 
-void obey_orders(s4u::Engine& engine, const std::string& platform, Channel& channel) { Server(engine, platform, channel); }
+void obey_orders(s4u::Engine& engine, const std::string& platform, Channel& channel) {
+  Server(engine, platform, channel);
+}
 
 }  // namespace mpiemu::network
