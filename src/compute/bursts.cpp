@@ -16,8 +16,9 @@ constexpr double nearly = 1.25;
 constexpr double short_burst = 100e6;
 
 // Bursts within this of the usual time for their kind differ by noise, and move the same bytes.
-// That grows with the host's noise.
+// That grows with the host's noise. A short one's time also depends on what the host's caches still hold.
 constexpr double same_work = 0.08;
+constexpr double same_short_work = 0.25;
 constexpr double most_same_work = 0.45;
 
 }  // namespace
@@ -197,8 +198,8 @@ bool Bursts::find_traffic(const Rank& rank, Burst& burst) const {
     burst.traffic = &match.kind->traffic;
     burst.is_guessed = match.is_rough || match.kind->is_mixed;
     const double size = time_of_all_threads(on_host) / match.kind->sampled_time;
-    burst.traffic_factor = static_cast<float>(
-        std::abs(std::log(size)) < std::min(same_work + 4 * uncertainty(), most_same_work) ? 1 : size);
+    const double noise = (on_host.host_picoseconds < short_burst ? same_short_work : same_work) + 4 * uncertainty();
+    burst.traffic_factor = static_cast<float>(std::abs(std::log(size)) < std::min(noise, most_same_work) ? 1 : size);
   }
   return !match.is_close && !source_ && rank.turn != start_site && sampling_.is_due(rank.turn);
 }

@@ -11,6 +11,7 @@ namespace {
 
 // SimGrid's own numbers.
 constexpr int byte_type = 6;
+const std::map<Bytes, int> types = {{1, byte_type}, {2, 3}, {4, 1}, {8, 0}, {16, 26}};  // by size
 constexpr int any_source = -555;
 constexpr int any_tag = -444;
 
@@ -92,7 +93,8 @@ class TextTrace final : public PortObserver {
   void write(const port::Send& send) {
     const port::Envelope& to = send.envelope;
     if (!takes(to.communicator)) return;
-    add(fmt::format("{}send {} {} {} {}", send.blocking ? "" : "i", to.peer, to.tag, send.bytes, byte_type));
+    add(fmt::format("{}{}send {} {} {} {}", send.blocking ? "" : "i",
+                    send.mode == port::SendMode::synchronous ? "s" : "", to.peer, to.tag, send.bytes, byte_type));
     // A buffered send holds nobody up.
     if (!send.blocking && send.mode != port::SendMode::buffered)
       ranks_[rank_].waits[send.request] = fmt::format("wait {} {} {}", rank_, to.peer, to.tag);
@@ -113,33 +115,35 @@ class TextTrace final : public PortObserver {
     if (wait) add(wait.mapped());
   }
 
-  // In bytes: of one block, or of each rank's.
-  std::vector<Bytes> sizes_of(const Blocks& blocks, bool of_each_rank) const {
-    std::vector<Count> copy;
-    std::vector<Bytes> sizes(of_each_rank ? ranks_.size() : 1, blocks.count);
+  // Of one block, or of each rank's.
+  std::vector<Count> counts_of(const Blocks& blocks, bool of_each_rank, Bytes unit) const {
+    std::vector<Count> copy, counts(of_each_rank ? ranks_.size() : 1, blocks.count);
     if (of_each_rank && !blocks.counts.empty())
-      std::ranges::copy(host_->fetch(rank_, blocks.counts, copy), sizes.begin());
-    for (Bytes& size : sizes) size *= blocks.element_size;
-    return sizes;
+      std::ranges::copy(host_->fetch(rank_, blocks.counts, copy), counts.begin());
+    for (Count& count : counts) count *= blocks.element_size / unit;
+    return counts;
   }
 
   std::string fields_of(const CollectiveArguments& call) const {
     using enum Collective;
-    const auto text = [&](const Blocks& blocks, bool of_each_rank = false) {
-      return fmt::to_string(fmt::join(sizes_of(blocks, of_each_rank), " "));
+    const auto text = [&](const Blocks& blocks, bool of_each_rank = false, Bytes unit = 1) {
+      return fmt::to_string(fmt::join(counts_of(blocks, of_each_rank, unit), " "));
     };
+    // Some selectors go by a reduction's number of elements.
+    const Bytes unit = types.contains(call.input.element_size) ? call.input.element_size : 1;
+    const int type = types.at(unit);
     const auto sum = [&](const Blocks& blocks) {
-      const std::vector<Bytes> sizes = sizes_of(blocks, true);
+      const std::vector<Bytes> sizes = counts_of(blocks, true, 1);
       return std::accumulate(sizes.begin(), sizes.end(), Bytes{0});
     };
     const Blocks &in = call.input, &out = call.output;
     switch (call.collective) {
       case barrier: return "barrier";
       case bcast: return fmt::format("bcast {} {}", text(out), call.root);
-      case reduce: return fmt::format("reduce {} 0 {}", text(in), call.root);
+      case reduce: return fmt::format("reduce {} 0 {} {}", text(in, false, unit), call.root, type);
       case allreduce:
       case scan:
-      case exscan: return fmt::format("{} {} 0", name_of(call.collective), text(in));
+      case exscan: return fmt::format("{} {} 0 {}", name_of(call.collective), text(in, false, unit), type);
       case alltoall:
       case allgather: return fmt::format("{0} {1} {1}", name_of(call.collective), text(out));
       case gather: return fmt::format("gather {0} {0} {1}", text(in), call.root);
@@ -150,7 +154,7 @@ class TextTrace final : public PortObserver {
       case alltoallv:
       case alltoallw: return fmt::format("alltoallv {} {} {} {}", sum(in), text(in, true), sum(out), text(out, true));
       case reduce_scatter:
-      case reduce_scatter_block: return fmt::format("reducescatter {} 0", text(in, true));
+      case reduce_scatter_block: return fmt::format("reducescatter {} 0 {}", text(in, true, unit), type);
     }
     return "";
   }

@@ -30,6 +30,10 @@ class IdleSettings {
     // Calibration has written those, and not the user.
     const bool is_measured = machine.platform.calibrated.contains(Input::network);
     if (!is_measured) of_file_ = machine.keys_of_file;
+    // Its hosts count in any job.
+    if (machine.platform.simgrid_file() != nullptr)
+      std::erase_if(of_file_,
+                    [](const std::string& key) { return key == "network.file" || key == "network.topology"; });
     if (std::ranges::any_of(of_file_, [](const std::string& key) { return is_meant(key, "paths.self"); }))
       std::erase_if(of_file_, [](const std::string& key) { return key.starts_with("paths."); });
   }

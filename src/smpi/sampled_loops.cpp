@@ -47,6 +47,8 @@ mpiemu_sampled_loop mpiemu_open_loop(int is_global, const char* file, int line, 
   const Entry entry;
   if (most_turns <= 0 && error <= 0)
     entry.port.fail(1, fmt::format("{}:{}: a sampled loop needs a number of turns or an error above 0", file, line));
+  if (entry.port.identity().bursts == port::BurstSource::none)
+    entry.port.remark("with compute off, the code of sampled loops takes no time either, although SMPI times it");
   const std::string key = fmt::format("{}:{}:{}:{}", file, line, is_global != 0 ? -1 : entry.port.identity().rank, tag);
   Estimate& estimate = shared<std::map<std::string, Estimate>>()[key];
   estimate.most_turns = most_turns;

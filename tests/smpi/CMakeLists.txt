@@ -1,5 +1,5 @@
 mpiemu_tests(smpi fmt::fmt nlohmann_json::nlohmann_json)
-target_compile_definitions(smpi-tests PRIVATE SIMGRID_PREFIX="${SimGrid_PREFIX}")
+target_compile_definitions(smpi-tests PRIVATE SIMGRID_PREFIX="${SimGrid_PREFIX}" SIMGRID_RELEASE="${SimGrid_VERSION}")
 
 # The tests build these themselves, with smpicc and smpicxx, and the platform against SimGrid.
 mpiemu_lint_only(for-smpi programs/stated.c programs/replayer.cpp)

@@ -160,6 +160,27 @@ TEST_F(SimGridPlatforms, TakeOnlyTheCorrectionsThatAreAskedFor) {
   EXPECT_THAT(complaint_of("smpirun" + job + "--cfg=network/model:LV09"), HasSubstr("LV09"));
 }
 
+TEST_F(SimGridPlatforms, SayWhereAsSmpiIsNotWhatTheyAskFor) {
+  const std::string message = "--as-smpi" + one_message(1000);
+  const double of_smpi = seconds_of(two_hosts() + message);
+  const std::string job =
+      two_hosts(">", "latency='1ms'>", ">", "<config><prop id='network/model' value='LV08'/></config>") + message;
+  EXPECT_EQ(seconds_of(job), of_smpi);
+  EXPECT_THAT(notes_of(job), HasSubstr("network/model has no effect"));
+  EXPECT_GT(seconds_of(job + "--cfg=network/model:LV08"), 2 * of_smpi);
+  EXPECT_THAT(notes_of(job + "--cfg=smpi/bcast:mpich"), HasSubstr("SMPI's times for them may differ"));
+}
+
+TEST_F(SimGridPlatforms, SayWhichLatencyIsNotScaled) {
+  const std::string peer = "speed='1Gf' bw_in='1MBps' bw_out='1MBps'/>";
+  const std::string job = platform("<zone id='z' routing='Vivaldi'><peer id='a' coordinates='0 0 0' " + peer +
+                                   "<peer id='b' coordinates='3 4 0' " + peer + "</zone>") +
+                          one_message(0);
+  EXPECT_NEAR(seconds_of(job), 5e-3, tick);
+  EXPECT_NEAR(seconds_of(job + "--network simgrid"), 5e-3, tick);
+  EXPECT_THAT(notes_of(job + "--set network.latency_scale=2"), HasSubstr("coordinates"));
+}
+
 TEST_F(SimGridPlatforms, HaveTheirModelsOnOurTopologiesToo) {
   const std::string job = "--ppn 1 --platform " + folder.write("plain.json", "{}") + one_message(12'500);
   EXPECT_NEAR(seconds_of(job), 2e-6, 1e-11);
@@ -175,7 +196,9 @@ TEST_F(SimGridPlatforms, ShareASmallHostsCoresAmongItsRanks) {
 
 TEST_F(SimGridPlatforms, GiveSmpisOwnTimes) {
   platform(cluster("bb_bw='20GBps' bb_lat='3us' loopback_bw='1GBps' loopback_lat='5us'"), "star.xml");
-  platform(cluster("topology='TORUS' topo_parameters='3,3' loopback_bw='1GBps' loopback_lat='0s'", "0-8"), "torus.xml");
+  const std::string torus =
+      cluster("topology='TORUS' topo_parameters='3,3' loopback_bw='1GBps' loopback_lat='0s'", "0-8");
+  platform("<zone id='z' routing='Full'>" + torus + "</zone>", "torus.xml");
   folder.write("trace.txt",
                "0 init\n1 init\n2 init\n0 compute 1e4\n0 allreduce 9000 1e4 0\n1 allreduce 9000 2e4 0\n"
                "2 allreduce 9000 0 0\n0 finalize\n1 finalize\n2 finalize\n");

@@ -31,6 +31,18 @@ TEST_F(TextTraces, KnowFortransDatatypesAndSayWhenASizeIsLost) {
   EXPECT_THAT(complaint_of("smpirun" + send(60)), HasSubstr("trace:3: rank 0: SimGrid has no datatype 60"));
 }
 
+TEST_F(TextTraces, RefuseACollectiveWithTooManyValues) {
+  EXPECT_THAT(complaint_of("smpirun" + two + replay({"reducescatter 0 0 0 0 0 0"})),
+              HasSubstr("more values than it takes"));
+}
+
+TEST_F(TextTraces, AreWrittenWithTheirSynchronousSendsAndTypes) {
+  const std::string list = folder.path("written");
+  result_of("-trace-ti -trace-file " + list + two + replay({"0 ssend 1 7 8", "1 recv 0 7 8", "allreduce 5 0 0"}));
+  EXPECT_THAT(folder.read("written_files/rank-0.txt"),
+              AllOf(HasSubstr("0 ssend 1 7 8 6\n"), HasSubstr("0 allreduce 5 0 0\n")));
+}
+
 TEST_F(TextTraces, WaitAtTheirEndForWhatIsOpen) {
   EXPECT_NEAR(seconds_of(two + replay({"0 isend 1 0 1e6", "1 irecv 0 0 -1"})), 1, 1e-9);
 }

@@ -30,6 +30,7 @@ TEST_F(SourcesForSmpi, MakeOnlySomeTurnsOfASampledLoop) {
   for (const auto& [how, turns] : {std::pair{"local", 12}, {"global", 6}, {"until-precise", 4}}) {
     const Json result = result_of(job + "sample-" + how);
     EXPECT_THAT(printed, HasSubstr(fmt::format("at 100.001: {}\n", turns)));
+    EXPECT_THAT(result["notes"].dump(), HasSubstr("with compute off, the code of sampled loops takes no time"));
     EXPECT_NEAR(result["compute_seconds"], 75, 1e-6) << how;
   }
 }

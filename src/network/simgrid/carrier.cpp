@@ -53,7 +53,7 @@ std::string EngineCarrier::own_xml() {
   for (int host = 0; host < 2 * spare_pairs_; ++host) zone += fmt::format("<host id='spare {}' speed='1f'/>", host);
   for (Count link = 0; link < spare_links_; ++link)
     zone += fmt::format("<link id='spare {}' bandwidth='1Bps' latency='0s'/>", link);
-  return platform_xml("<zone id='all' routing='None'>" + ground_.zones.xml + zone + "</zone></zone>");
+  return platform_xml(ground_.zones.xml + zone + "</zone>");
 }
 
 // It starts only when needed, since some ask the network for no more than routes.

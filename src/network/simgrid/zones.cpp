@@ -207,9 +207,11 @@ std::unique_ptr<Topology> make_topology(const Zones& zones, const platform::Plat
   return std::make_unique<ZonesTopology>(zones, platform, links);
 }
 
-std::string platform_xml(const std::string& zone) {
-  return "<?xml version='1.0'?><!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'><platform version='4.1'>" +
-         zone + "</platform>";
+// SimGrid 4.1 crashes on a torus or a fat tree that lies in no zone.
+std::string platform_xml(const std::string& zones) {
+  return "<?xml version='1.0'?><!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'>"
+         "<platform version='4.1'><zone id='all' routing='None'>" +
+         zones + "</zone></platform>";
 }
 
 }  // namespace mpiemu::network

@@ -15,7 +15,7 @@ struct Zones {
 // Its links have the names that SimGrid gives them.
 std::unique_ptr<Topology> make_topology(const Zones& zones, const platform::Platform& platform, Links& links);
 
-// A whole file around one zone.
-std::string platform_xml(const std::string& zone);
+// A whole file around these.
+std::string platform_xml(const std::string& zones);
 
 }  // namespace mpiemu::network

@@ -46,8 +46,10 @@ SimGridFile read_simgrid_file(const Field& root, std::vector<std::string>& notes
     notes.push_back(file.path + ": backbones and limiters keep their figures; network.link.*_backbone and " +
                     "network.bandwidth_scale change them");
   }
-  if (survey.has_link_profiles && file.changes_links())
-    notes.push_back(file.path + ": a link with a profile takes that profile's figures, whatever it has been set to");
+  if (survey.has_coordinates && (file.cables.latency || file.latency_scale != 1))
+    notes.push_back(file.path + ": the latency between its coordinates is no link's, and stays as it is");
+  if (survey.has_link_profiles && !is_compiled_platform(file.path) && file.changes_links())
+    notes.push_back(file.path + ": a link with a profile keeps what it is set to only until that next changes it");
   return file;
 }
 

@@ -87,7 +87,21 @@ class Implication {
       own_model_ = "it is run as SMPI would";
       by_layer_[as_smpi.layer] = {"mpi.selector=smpi"};
     }
-    for (const auto& [key, given] : settings_of(layers_)) read_setting(key, given);
+    for (const auto& [key, given] : settings_of(layers_)) {
+      if (key == "network/model" && as_smpi.value == true && given.layer < as_smpi.layer) {
+        if (given.value != "SMPI")
+          implied_.notes.push_back(origin(key, given.layer) + " has no effect, as under SMPI's smpirun");
+      } else {
+        read_setting(key, given);
+      }
+    }
+    const auto chooses_algorithms = [](const Setting& setting) {
+      return setting.key.starts_with("smpi/") && !setting.overrides.empty() &&
+             (setting.overrides[0].starts_with("mpi.selector") || setting.overrides[0].starts_with("mpi.algorithms"));
+    };
+    if (as_smpi.value == true && std::ranges::any_of(settings_, chooses_algorithms))
+      implied_.notes.emplace_back(
+          "the selectors and algorithms that are named follow the real libraries, so SMPI's times for them may differ");
     if (protocol_layer_) std::ranges::copy(smpi_protocol(), std::back_inserter(by_layer_[*protocol_layer_]));
     for (const Setting& setting : settings_) place(setting);
     for (const auto& [layer, overrides] : by_layer_) {

@@ -85,6 +85,7 @@ class Surveyor {
     if (key == "sharing_policy" && value == "WIFI") need_engine("it has Wi-Fi");
     if (key == "speed" && value.find(',') != std::string::npos) need_engine("its hosts can change their speed");
     survey_.has_link_profiles |= key == "bandwidth_file" || key == "latency_file";
+    survey_.has_coordinates |= key == "coordinates";
     survey_.has_loopback |= key == "loopback_bw";
     survey_.has_backbone |= key == "bb_bw" || key == "limiter_link";
   }

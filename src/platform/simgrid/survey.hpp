@@ -13,6 +13,7 @@ struct Survey {
   std::string needs_engine;  // the first thing that only SimGrid's engine models, as in "it has Wi-Fi"
   bool has_power = false;
   bool has_backbone = false;  // or a limiter
+  bool has_coordinates = false;
   bool has_loopback = false;
   bool has_link_profiles = false;
   std::set<std::string> loopback_links;  // that only routes from a host to itself name

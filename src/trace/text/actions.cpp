@@ -182,6 +182,8 @@ void ActionReader::read_collective(Collective collective, std::string_view field
          left > 0; --left)
       side.counts.push_back(count());
   }
+  if (at_ < words_->size() && collective != Collective::allgatherv)
+    throw Error("the action has more values than it takes");
   if (action.input.counts.empty()) action.input.counts = {0};
   if (action.output.counts.empty())
     action.output = {action.input.element_size, {action.input.counts[action.input.counts.size() == 1 ? 0 : rank_]}};

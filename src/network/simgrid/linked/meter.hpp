@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "network/network.hpp"
@@ -8,29 +9,38 @@
 
 namespace mpiemu::network {
 
-// The energy of hosts and links, by SimGrid's plugins. It must be made before the platform.
+// The energy of hosts, by SimGrid's plugin, and of links, from the loads that SimGrid gives them. Its plugin for those
+// misses a change of load that other links' transfers or a profile bring about.
 class EnergyMeter {
  public:
-  explicit EnergyMeter(const EngineSetup& setup);
+  using BusyLinks = std::map<const s4u::Link*, int>;  // with their transfers
+
+  // It must be made before the platform. The links outlive it.
+  EnergyMeter(const EngineSetup& setup, const BusyLinks& busy_links);
 
   // For a link that is no cable, and so draws nothing.
   void exempt(const s4u::Link& link) { exempt_.insert(&link); }
   // Before a transfer crosses it.
-  void add(s4u::Link& link);
-  // The plugin reads a link's load only when one of its own transfers starts or ends, but those of others change it
-  // too.
-  static void read(const s4u::Link& link);
+  void add(const s4u::Link& link) { used_.try_emplace(&link); }
+  // Before time passes.
+  void note_bandwidths();
 
   // Nothing if it has no figures.
   static std::optional<double> of_host(const s4u::Host& host);
-  Energy total(const std::set<const s4u::Host*>& hosts_with_ranks);
+  Energy total(const std::set<const s4u::Host*>& hosts_with_ranks) const;
 
  private:
-  void prepare(s4u::Link& link) const;
+  struct Use {
+    double bandwidth = 0;     // since time last passed
+    double full_seconds = 0;  // for which its load so far would have filled it
+  };
+
+  EngineSetup::Watts watts_of(const s4u::Link& link) const;
 
   EngineSetup::Watts link_watts_;
+  const BusyLinks& busy_links_;
   std::set<const s4u::Link*> exempt_;
-  std::set<const s4u::Link*> used_;
+  std::map<const s4u::Link*, Use> used_;
 };
 
 }  // namespace mpiemu::network

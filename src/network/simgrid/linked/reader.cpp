@@ -5,7 +5,6 @@
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "network/links.hpp"
 #include "network/simgrid/linked/roles.hpp"
@@ -21,12 +20,13 @@ using KernelLink = simgrid::kernel::resource::StandardLinkImpl;
 class Reader {
  public:
   Reader(s4u::Engine& engine, const std::string& platform, Channel& channel) : channel_(channel) {
-    // The engine lists hosts by name, which would put node-10 before node-2. It may announce one twice.
-    s4u::Host::on_creation_cb([this](s4u::Host& host) {
-      if (announced_.insert(&host).second) hosts_.push_back(&host);
+    // The engine lists and announces hosts by name, which would put node-10 before node-2.
+    routing::NetPoint::on_creation.connect([this](const routing::NetPoint& point) {
+      if (point.is_host()) declared_.push_back(point.get_name());
     });
     engine.load_platform(platform);
     engine.seal_platform();
+    for (const std::string& name : declared_) hosts_.push_back(engine.host_by_name(name));
     links_ = engine.get_all_links();
     link_ids_.reserve(links_.size());
     for (const s4u::Link* link : links_) link_ids_.emplace(link->get_impl(), link_ids_.size());
@@ -102,8 +102,8 @@ class Reader {
 
   Channel& channel_;
   LinkId default_loopback_ = 0;
+  std::vector<std::string> declared_;
   std::vector<const s4u::Host*> hosts_;
-  std::unordered_set<const s4u::Host*> announced_;
   std::vector<s4u::Link*> links_;
   std::unordered_map<const KernelLink*, LinkId> link_ids_;
 };

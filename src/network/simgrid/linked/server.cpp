@@ -22,7 +22,7 @@ class Server {
  public:
   Server(s4u::Engine& engine, const std::string& platform, Channel& channel)
       : channel_(channel), setup_(channel.take<EngineSetup>()), is_library_(platform != helper_input) {
-    if (setup_.counts_energy) meter_.emplace(setup_);
+    if (setup_.counts_energy) meter_.emplace(setup_, busy_links_);
     engine.load_platform(platform);
     engine.seal_platform();
     when_switched<s4u::Host>([this](const s4u::Host& host) {
@@ -30,10 +30,6 @@ class Server {
     });
     when_switched<s4u::Link>([this](const s4u::Link& link) {
       if (!link.is_on() && busy_links_.contains(&link)) quit_for_failure_of("link " + link.get_name());
-    });
-    s4u::Engine::on_time_advance_cb([this](double /*seconds*/) {
-      if (!meter_) return;
-      for (const auto& busy : busy_links_) EnergyMeter::read(*busy.first);
     });
     obey(channel_.take<Order>());
     start_actor(*places_.at(0).host, [this] { drive(); });
@@ -239,6 +235,7 @@ class Server {
   void advance(Time until) {
     finish_tasks();
     for (const auto& [link, bandwidth] : std::exchange(widened_, {})) link->set_bandwidth(bandwidth);
+    if (meter_) meter_->note_bandwidths();
     const double end = to_seconds(until);
     for (double now = s4u::Engine::get_clock(); ended_.empty() && end - now > precision_;
          now = s4u::Engine::get_clock()) {
@@ -263,8 +260,8 @@ class Server {
   std::vector<s4u::Link*> links_;
   std::deque<OpenTransfer> transfers_;  // by id
   std::set<const s4u::Host*> hosts_with_ranks_;
-  std::map<const s4u::Link*, int> busy_links_;  // with their transfers
-  std::map<s4u::Link*, double> widened_;        // with their true bandwidth
+  EnergyMeter::BusyLinks busy_links_;
+  std::map<s4u::Link*, double> widened_;  // with their true bandwidth
   int open_tasks_ = 0;
   s4u::SemaphorePtr news_;
   std::vector<Ended> ended_;

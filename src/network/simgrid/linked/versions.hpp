@@ -28,6 +28,15 @@ void when_switched(const std::function<void(const Resource&)>& listener) {
 #endif
 }
 
+// In bytes per second.
+inline double load_of(const s4u::Link& link) {
+#if SIMGRID_VERSION >= 33400
+  return link.get_load();
+#else
+  return link.get_usage();
+#endif
+}
+
 inline constexpr const char* time_precision = SIMGRID_VERSION >= 33400 ? "precision/timing" : "surf/precision";
 
 }  // namespace mpiemu::network
