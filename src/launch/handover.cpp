@@ -57,7 +57,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::Sizes, protocol, messages)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::Link, name, bytes, busy_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details, ranks, sites, functions, lanes, ranks_per_cell, traffic, sizes, links,
                                    critical_path)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Energy, hosts, links, unused)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Energy, hosts, links, unused)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Stages, startup, main, shutdown)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Region, level, time, entries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Function, name, calls, time)

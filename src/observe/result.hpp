@@ -12,6 +12,15 @@
 
 namespace mpiemu::observe {
 
+// In joules.
+struct Energy {
+  double hosts = 0;   // that have ranks
+  double links = 0;   // that their transfers crossed
+  double unused = 0;  // the rest of a SimGrid platform, meanwhile
+
+  double of_job() const { return hosts + links; }
+};
+
 // What a run predicted.
 struct Result {
   struct Function {
@@ -40,15 +49,6 @@ struct Result {
     // The most of any rank.
     Time time{};
     Count entries = 0;
-  };
-
-  // In joules.
-  struct Energy {
-    double hosts = 0;   // that have ranks
-    double links = 0;   // that their transfers crossed
-    double unused = 0;  // the rest of a SimGrid platform, meanwhile
-
-    double of_job() const { return hosts + links; }
   };
 
   int exit_status = 0;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <numeric>
 
 #include "base/files.hpp"
 #include "observe/built_in.hpp"

@@ -190,7 +190,7 @@ static void nccl_arguments(void) {
   CHECK(ncclCommInitAll(comms, -1, NULL) == ncclInvalidArgument);
   CHECK(ncclCommInitAll(comms, 1, (int[]){2}) == ncclUnhandledCudaError);
   CHECK(ncclCommInitAll(comms, 2, (int[]){1, 1}) == ncclInvalidUsage);
-  OK(ncclCommInitAll(comms, 2, NULL) || ncclGetUniqueId(&id));
+  OK(ncclGetUniqueId(&id) || ncclCommInitAll(comms, 2, NULL));
   CHECK(ncclCommCount(comms[0], NULL) == ncclInvalidArgument);
   CHECK(ncclCommUserRank(comms[0], NULL) == ncclInvalidArgument);
   CHECK(ncclCommCuDevice(comms[0], NULL) == ncclInvalidArgument);

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <span>
 #include <unordered_map>
 
 #include "network/simgrid/engine.hpp"

@@ -4,7 +4,6 @@
 
 #include <numeric>
 
-#include "base/numbers.hpp"
 #include "network/simgrid/routes.hpp"
 
 namespace mpiemu::network {
@@ -56,7 +55,7 @@ Zones zones_of(const platform::FatTree& shape, const platform::Platform& platfor
   Count ports = 1;
   for (auto level = shape.levels.begin(); ports < ports_of(platform); ++level) {
     if (!down.empty()) up.push_back(std::prev(level)->up);
-    down.push_back(std::min<Count>(level->down, divided_up(ports_of(platform), ports)));
+    down.push_back(std::min<Count>(level->down, (ports_of(platform) + ports - 1) / ports));
     ports *= down.back();
   }
   if (down.empty()) return cluster(platform.network, 1, "");

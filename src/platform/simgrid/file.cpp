@@ -1,5 +1,7 @@
 #include "platform/simgrid/file.hpp"
 
+#include <algorithm>
+
 #include "platform/simgrid/implied.hpp"
 
 namespace mpiemu::platform {
