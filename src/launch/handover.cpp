@@ -24,8 +24,9 @@ struct adl_serializer<std::optional<T>> {
 }  // namespace nlohmann
 
 namespace mpiemu {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Energy, hosts, links, unused, hosts_without_figures)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PluginCall, function, algorithm, ranks, count, element_size, root)
-}
+}  // namespace mpiemu
 
 namespace mpiemu::platform {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Binding, kind, numbers, rank)
@@ -57,7 +58,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::Sizes, protocol, messages)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details::Link, name, bytes, busy_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details, ranks, sites, functions, lanes, ranks_per_cell, traffic, sizes, links,
                                    critical_path)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Energy, hosts, links, unused)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Stages, startup, main, shutdown)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Region, level, time, entries)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result::Function, name, calls, time)

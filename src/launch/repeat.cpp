@@ -31,7 +31,7 @@ void rewind_input() {
 }
 
 sim::Job measurement_of(sim::Job job, const std::string& file) {
-  job.traffic_file = job.trace_folder = job.timeline_file = "";
+  job.traffic_file = job.trace_folder = job.timeline_file = job.text_trace_file = "";
   job.wants_details = false;
   job.saved_compute_file = file;
   return job;

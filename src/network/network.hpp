@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/energy.hpp"
 #include "base/host_question.hpp"
 #include "engine/event_queue.hpp"
 #include "platform/machine.hpp"
@@ -51,14 +52,6 @@ struct LinkUse {
   std::string name;
   Bytes bytes = 0;
   double busy_seconds = 0;
-};
-
-// In joules.
-struct Energy {
-  double hosts = 0;               // that have ranks
-  double links = 0;               // that their transfers crossed
-  double unused = 0;              // the rest of a SimGrid platform
-  int hosts_without_figures = 0;  // among those with ranks
 };
 
 // The hosts' cores, where SimGrid's engine has them: their speed may change, and their load costs energy.

@@ -7,19 +7,11 @@
 #include <vector>
 
 #include "base/collective.hpp"
+#include "base/energy.hpp"
 #include "base/file_log.hpp"
 #include "observe/details.hpp"
 
 namespace mpiemu::observe {
-
-// In joules.
-struct Energy {
-  double hosts = 0;   // that have ranks
-  double links = 0;   // that their transfers crossed
-  double unused = 0;  // the rest of a SimGrid platform, meanwhile
-
-  double of_job() const { return hosts + links; }
-};
 
 // What a run predicted.
 struct Result {

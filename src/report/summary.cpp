@@ -133,10 +133,10 @@ std::string one_per_line(const std::vector<std::string>& items) {
 std::string energy(const observe::Result& result) {
   using platform::format_energy;
   if (!result.energy) return "";
-  const auto& [hosts, links, unused] = *result.energy;
-  return fmt::format("{}: hosts {}, links {}", format_energy(hosts + links), format_energy(hosts),
-                     format_energy(links)) +
-         (unused > 0 ? fmt::format("; {} more in the rest of the platform", format_energy(unused)) : "");
+  const Energy& used = *result.energy;
+  return fmt::format("{}: hosts {}, links {}", format_energy(used.of_job()), format_energy(used.hosts),
+                     format_energy(used.links)) +
+         (used.unused > 0 ? fmt::format("; {} more in the rest of the platform", format_energy(used.unused)) : "");
 }
 
 std::string section(std::string_view label, const std::string& body) {

@@ -95,12 +95,12 @@ engine::Routine Computer::spend_in_engine(transport::Processor& processor, int r
 double Computer::answer(int rank, const port::AskHost& asked) {
   const platform::Platform& platform = cluster_->platform();
   const int node = cluster_->machine.ranks[rank].node;
-  const bool is_speed = asked.question == HostQuestion::speed || asked.question == HostQuestion::speed_in_state;
   double figure = NAN;
   if (engine_cores_) {
     figure = engine_cores_->ask(rank, asked.question, asked.state);
   } else if (asked.state == 0 && asked.question != HostQuestion::joules) {
-    figure = is_speed ? platform.flops_of(node) : static_cast<double>(asked.question == HostQuestion::states);
+    figure = asks_for_a_speed(asked.question) ? platform.flops_of(node)
+                                              : static_cast<double>(asked.question == HostQuestion::states);
   }
   if (std::isnan(figure)) {
     throw RankError(

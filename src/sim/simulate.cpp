@@ -63,13 +63,11 @@ void add_network(const Job& job, services::Cluster& cluster, observe::Result& re
   if (network.mode() != job.network) result.network_reason = cluster.platform().engine.reason;
   std::ranges::copy(network.notes(), std::back_inserter(result.notes));
   if (!result.completed) return;
-  const std::optional<network::Energy> energy = network.finish(result.predicted);
-  if (!energy) return;
-  result.energy = {energy->hosts, energy->links, energy->unused};
-  if (energy->hosts_without_figures > 0) {
+  result.energy = network.finish(result.predicted);
+  if (result.energy && result.energy->hosts_without_figures > 0) {
     result.notes.push_back(
         fmt::format("the energy leaves out {} of the job's {} hosts, which have no figures for power",
-                    energy->hosts_without_figures, result.nodes));
+                    result.energy->hosts_without_figures, result.nodes));
   }
 }
 

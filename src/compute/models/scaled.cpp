@@ -21,7 +21,7 @@ class Scaled final : public Model {
     if (memory_bound_ <= core_bound_)
       throw Error("{}: it must be above core_bound_percent", settings.origin("memory_bound_percent"));
     const platform::Platform& platform = machine.platform;
-    slowdowns_ = core_sharers(machine);
+    slowdowns_ = sharers_ = core_sharers(machine);
     for (std::size_t rank = 0; const platform::Location& at : machine.ranks)
       slowdowns_[rank++] /=
           platform.node.core_speed * (platform.node_speeds.empty() ? 1 : platform.node_speeds[at.node]);
@@ -35,7 +35,6 @@ class Scaled final : public Model {
   Time divide(int rank, const Burst& burst, std::vector<Stream>& streams) override {
     const Traffic& traffic = *burst.traffic;
     const int cores = burst.busy_cores(machine_->cores_per_rank(rank));
-    if (sharers_.empty()) sharers_ = core_sharers(*machine_);
     const auto sharers = static_cast<int>(std::ceil(sharers_[rank]));
     const auto [own_cache, all_cache] = caches_of(rank, cores, sharers);
     const double time = burst.host_picoseconds * slowdowns_[rank];

@@ -160,15 +160,21 @@ EngineCarrier::Activity& EngineCarrier::new_activity(engine::Event* sent, engine
   return true;
 }
 
+bool EngineCarrier::Queue::is_full() const { return load > fullest_queue - 1e-6; }
+
 void EngineCarrier::offer(Activity& activity) {
   for (const LinkId link : activity.queues) {
     Queue& queue = queues_[link];
-    if (queue.load > fullest_queue - 1e-6) return void(queue.waiting.emplace(activity.number, &activity));
+    if (queue.is_full()) return void(queue.waiting.emplace(activity.number, &activity));
   }
-  for (const LinkId link : activity.queues)
-    queues_[link].load += activity.alone.bytes_per_second / ground_.links[link].bandwidth().bytes_per_second;
+  use_queues(activity, 1);
   use_controller(activity, 1);
   engine_->transfer(activity.hosts.first, activity.hosts.second, activity.bytes, activity.limit, activity);
+}
+
+void EngineCarrier::use_queues(const Activity& activity, int more) {
+  for (const LinkId link : activity.queues)
+    queues_[link].load += more * activity.alone.bytes_per_second / ground_.links[link].bandwidth().bytes_per_second;
 }
 
 void EngineCarrier::use_controller(const Activity& activity, int more) {
@@ -185,19 +191,21 @@ void EngineCarrier::end(Activity& activity, Time latency_left) {
   if (activity.sent != nullptr) events.schedule(events.now(), *activity.sent);
   events.schedule(events.now() + activity.latency + latency_left, *activity.arrived);
   use_controller(activity, -1);
-  for (const LinkId link : activity.queues)
-    queues_[link].load -= activity.alone.bytes_per_second / ground_.links[link].bandwidth().bytes_per_second;
+  use_queues(activity, -1);
   for (const LinkId link : activity.queues) {
-    for (Queue& queue = queues_[link]; !queue.waiting.empty() && queue.load <= fullest_queue - 1e-6;)
+    for (Queue& queue = queues_[link]; !queue.waiting.empty() && !queue.is_full();)
       offer(*queue.waiting.extract(queue.waiting.begin()).mapped());
   }
   spare_activities_.push_back(&activity);
 }
 
+double EngineCarrier::flops_in_engine(int node) const {
+  return is_file() ? ground_.platform.node_flops[node] : nominal_flops;
+}
+
 void EngineCarrier::execute(int node, Time alone, engine::Event& done) {
-  const double flops = is_file() ? ground_.platform.node_flops[node] : nominal_flops;
   SimGridEngine& simgrid = engine();
-  simgrid.execute(hosts_.at(node), to_seconds(alone) * flops, new_activity(nullptr, done));
+  simgrid.execute(hosts_.at(node), to_seconds(alone) * flops_in_engine(node), new_activity(nullptr, done));
 }
 
 void EngineCarrier::occupy(int node, int more) {
@@ -206,11 +214,9 @@ void EngineCarrier::occupy(int node, int more) {
 }
 
 double EngineCarrier::ask(int node, HostQuestion question, int state) {
-  const platform::Platform& platform = ground_.platform;
   SimGridEngine& simgrid = engine();
   const double answer = simgrid.ask(hosts_.at(node), question, state);
-  const bool is_speed = question == HostQuestion::speed || question == HostQuestion::speed_in_state;
-  return is_speed ? answer * platform.flops_of(node) / (is_file() ? platform.node_flops[node] : nominal_flops) : answer;
+  return asks_for_a_speed(question) ? answer * ground_.platform.flops_of(node) / flops_in_engine(node) : answer;
 }
 
 std::optional<Energy> EngineCarrier::finish(Time end) {
@@ -227,8 +233,7 @@ std::vector<std::string> EngineCarrier::notes() const {
   if (has_left_out_node_links_) {
     notes.emplace_back(
         "a node's buses and adapters are shared outside SimGrid's engine here, so they limit each transfer between "
-        "nodes "
-        "but not their sum");
+        "nodes but not their sum");
   }
   const auto takes_bandwidth = [](const platform::Noise::Traffic& cause) { return cause.takes > 0; };
   if (std::ranges::any_of(ground_.platform.noise.traffic, takes_bandwidth))

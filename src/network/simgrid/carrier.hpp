@@ -63,6 +63,8 @@ class EngineCarrier final : public Cores {
   struct Queue {
     double load = 0;  // of those under way, in the link's bandwidths
     std::map<Count, Activity*> waiting;
+
+    bool is_full() const;
   };
 
   struct Controller {
@@ -72,12 +74,14 @@ class EngineCarrier final : public Cores {
 
   bool is_file() const { return ground_.platform.simgrid_file() != nullptr; }
   bool has_own_model() const { return !ground_.platform.engine.settings.empty(); }
+  double flops_in_engine(int node) const;
   SimGridEngine& engine();
   std::string own_xml();
   Activity& new_activity(engine::Event* sent, engine::Event& arrived);
   int number_of(LinkId link);
   std::pair<int, int> hosts_for(const std::vector<LinkId>& links, Ports ports);
   void offer(Activity& activity);
+  void use_queues(const Activity& activity, int more);
   void use_controller(const Activity& activity, int more);
   void end(Activity& activity, Time latency_left);
 

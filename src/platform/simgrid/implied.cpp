@@ -26,10 +26,13 @@ Given last_given(const std::vector<Layer>& layers, const Json::json_pointer& key
   return given;
 }
 
+Given topology_of(const std::vector<Layer>& layers) {
+  return last_given(layers, Json::json_pointer("/network/topology"));
+}
+
 Survey add_layer_of_file(std::vector<Layer>& layers) {
   const Given file = last_given(layers, Json::json_pointer("/network/file"));
-  if (!file.value.is_string() || last_given(layers, Json::json_pointer("/network/topology")).value != "simgrid")
-    return {};
+  if (!file.value.is_string() || topology_of(layers).value != "simgrid") return {};
   Survey survey = survey_of(file.value);
   Json values = Json::object();
   if (!survey.config.empty()) values["simgrid"] = survey.config;
@@ -153,13 +156,11 @@ class Implication {
       const bool is_of_a_protocol = assignment.starts_with("protocols.");
       const bool is_of_a_file = assignment.starts_with("network.link.");
       if ((is_of_a_protocol && !protocol_layer_ && std::ranges::any_of(layers_, names_own_protocols)) ||
-          (is_of_a_file && last_given(layers_, Json::json_pointer("/network/topology")).value != "simgrid"))
+          (is_of_a_file && topology_of(layers_).value != "simgrid"))
         return implied_.notes.push_back(origin(setting.key, setting.layer) + " has no effect on this platform");
       const bool is_lifted = is_of_a_protocol || assignment.starts_with("mpi.selector");
       // A file's own layer comes before the one that chooses its topology.
-      const std::size_t least = is_of_a_file ? last_given(layers_, Json::json_pointer("/network/topology")).layer
-                                : is_lifted  ? protocol_layer_.value_or(0)
-                                             : 0;
+      const std::size_t least = is_of_a_file ? topology_of(layers_).layer : is_lifted ? protocol_layer_.value_or(0) : 0;
       by_layer_[std::max(setting.layer, least)].push_back(assignment);
     }
   }

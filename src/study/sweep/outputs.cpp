@@ -76,15 +76,12 @@ Chart chart_along(const SweepOutputs& sweep, std::size_t along, Shown shown) {
   const auto [unit, factor] = longest >= 1      ? std::pair("seconds", 1.0)
                               : longest >= 1e-3 ? std::pair("milliseconds", 1e3)
                                                 : std::pair("microseconds", 1e6);
-  Chart chart{(as_speedup  ? "Speed-up by "
-               : as_energy ? "Energy by "
-                           : "Time by ") +
-                  axes[along].key,
+  const auto [title, label] = as_speedup  ? std::pair("Speed-up by ", "speed-up")
+                              : as_energy ? std::pair("Energy by ", "joules")
+                                          : std::pair("Time by ", unit);
+  Chart chart{title + axes[along].key,
               {axes[along].key, scales, scales ? std::vector<std::string>{} : axes[along].values},
-              {as_speedup  ? "speed-up"
-               : as_energy ? "joules"
-                           : unit,
-               scales}};
+              {label, scales}};
   std::map<std::string, std::size_t> curves;
   std::vector<double> first_seconds;
   for (std::size_t point = 0; point < sweep.results.size(); ++point) {
