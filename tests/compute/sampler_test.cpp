@@ -12,6 +12,7 @@
 #include <map>
 #include <numeric>
 #include <regex>
+#include <thread>
 
 #include "base/plugins.hpp"
 
@@ -20,15 +21,19 @@ namespace {
 
 constexpr double mebibyte = 1 << 20;
 
+Sampler& sampler() {
+  static Sampler& only = *MPIEMU_LOAD("libmpiemu-sampler.so", mpiemu_sampler)();
+  return only;
+}
+
 // All that the code moved.
 ByDistance sampled(const std::function<void()>& code) {
-  static Sampler& sampler = *MPIEMU_LOAD("libmpiemu-sampler.so", mpiemu_sampler)();
   Stopwatch stopwatch;
-  sampler.begin_turn({.memory = true, .is_new = true});
-  const bool has_started = sampler.start(stopwatch);
+  sampler().begin_turn({.memory = true, .is_new = true});
+  const bool has_started = sampler().start(stopwatch);
   code();
   ByDistance traffic;
-  for (const Phase& phase : sampler.stop().phases) traffic.add(phase.traffic);
+  for (const Phase& phase : sampler().stop().phases) traffic.add(phase.traffic);
   EXPECT_TRUE(has_started);
   return traffic;
 }
@@ -111,6 +116,24 @@ TEST_F(Sweeping, StoresInManyStreamsFetchTheirLinesToo) {
     for (long at = 0; at < size; ++at) w[at] = x[at] = y[at] = z[at] = 1;
   });
   EXPECT_NEAR(traffic.beyond(mebibyte) / mebibyte, 2 * 16, 2);
+}
+
+TEST_F(Sweeping, WorkAfterTheStartOfAThreadIsFollowed) {
+  const ByDistance traffic = sampled([x = a.data(), y = b.data(), z = c.data()] {
+    std::thread([] { sampler().go_on(); }).join();
+    sampler().go_on();
+    for (long at = 0; at < 4 * size; ++at) x[at % size] = y[at % size] + 3 * z[at % size];
+  });
+  EXPECT_NEAR(traffic.beyond(8 * mebibyte) / mebibyte, 4 * 12, 4);
+}
+
+TEST_F(Sweeping, WhatComesBeforeAForkDoesNotStandForTheWorkAfterIt) {
+  const ByDistance traffic = sampled([x = a.data(), y = b.data(), z = c.data()] {
+    if (fork() == 0) _exit(0);
+    wait(nullptr);
+    for (long at = 0; at < 64 * size; ++at) x[at % size] = y[at % size] + 3 * z[at % size];
+  });
+  EXPECT_EQ(traffic.all(), 0);
 }
 
 [[gnu::target("avx2")]] double gather_every_line(const double* data, long size) {

@@ -1,8 +1,10 @@
 #include "compute/sampler/sampler.hpp"
 
+#include <atomic>
 #include <bitset>
 #include <boost/container/static_vector.hpp>
 #include <optional>
+#include <thread>
 
 #include "compute/sampler/dispatcher.hpp"
 #include "compute/sampler/reuse.hpp"
@@ -16,6 +18,9 @@ namespace {
 constexpr int recording_slices = 32;
 constexpr Count counted_blocks = 1024;
 constexpr double longest_sample = 0.5e12;
+
+// What comes before a call that cannot be followed, such as fork, says little about the work after it.
+constexpr double least_followed_share = 0.25;
 
 constexpr Count opening_blocks = 4096;
 
@@ -65,23 +70,33 @@ class SlicingSampler final : public Sampler, Supervisor {
     period_ = {};
     if (attention_.memory) parts_ = {};
     listed_.clear();
-    slice_time_ = sampled_time_ = 0;
+    slice_time_ = sampled_time_ = untranslated_time_ = 0;
+    thread_ = std::this_thread::get_id();
     blocks_ = 0;
     if (std::exchange(opening_blocks_, 0) > 0) opening_lines_.reset();
-    return enter_translation(*this,
-                             {attention_.memory || attention_.glimpse ? most_recording_blocks : listed_blocks, true});
+    next_ = {attention_.memory || attention_.glimpse ? most_recording_blocks : listed_blocks, true};
+    return enter_translation(*this, next_);
+  }
+
+  void go_on() override {
+    if (std::this_thread::get_id() != thread_ || !std::exchange(is_cut_short_, false)) return;
+    untranslated_time_ += stopwatch_->stop();
+    if (!enter_translation(*this, next_)) stopwatch_->start();
   }
 
   Sample stop() override {
+    const bool was_cut_short = is_cut_short_;
     leave_translation();
+    is_cut_short_ = false;
     const double rest = stopwatch_->stop();
     end_period();
-    Sample sample{.host_picoseconds = sampled_time_ + rest,
+    Sample sample{.host_picoseconds = sampled_time_ + untranslated_time_ + rest,
                   .accesses = {listed_.data(), listed_.size()},
                   .lists_all = blocks_ < listed_blocks && listed_.size() < most_listed};
     if (opening_blocks_ > 0)
       sample.opening = static_cast<float>(opening_lines_.count()) / static_cast<float>(opening_blocks_);
-    if (attention_.memory && sampled_time_ > 0) add_phases(sample);
+    if (attention_.memory && sampled_time_ > (was_cut_short ? least_followed_share * sample.host_picoseconds : 0))
+      add_phases(sample);
     return sample;
   }
 
@@ -101,9 +116,14 @@ class SlicingSampler final : public Sampler, Supervisor {
     slice_time_ += std::min(time, std::max(beyond, 0.0) + cold_block * static_cast<double>(cold_blocks));
   }
   void resume() override { stopwatch_->start(); }
-  void ended() override { stopwatch_->start(); }
+  void ended() override {
+    is_cut_short_ = next_.blocks > 0;
+    stopwatch_->start();
+  }
 
-  Slice ran(Slice slice, std::span<const Word> accesses) override {
+  Slice ran(Slice slice, std::span<const Word> accesses) override { return next_ = take(slice, accesses); }
+
+  Slice take(Slice slice, std::span<const Word> accesses) {
     (slice.records ? period_.recorded_blocks : period_.counted_blocks) += slice.blocks;
     (slice.records ? period_.recording_time : period_.counting_time) += std::exchange(slice_time_, 0);
     period_.records += std::ssize(accesses);
@@ -175,7 +195,7 @@ class SlicingSampler final : public Sampler, Supervisor {
 
   void add_phases(Sample& sample) {
     sample.footprint = reuse_->footprint();
-    const double whole = sample.host_picoseconds / sampled_time_;
+    const double whole = (sample.host_picoseconds - untranslated_time_) / sampled_time_;
     sample.blocks = whole * static_cast<double>(blocks_);
     double unseen = 0, all = 0;
     phases_.clear();
@@ -208,6 +228,10 @@ class SlicingSampler final : public Sampler, Supervisor {
   double way_ = 300e3;                        // to the dispatcher and back, as last measured
   double slice_time_ = 0;
   double sampled_time_ = 0;
+  double untranslated_time_ = 0;  // in starting threads
+  std::atomic<std::thread::id> thread_;
+  Slice next_;
+  bool is_cut_short_ = false;
   Count blocks_ = 0;
   Period period_;
   std::array<Part, Phase::most> parts_;
