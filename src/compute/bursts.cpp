@@ -21,6 +21,15 @@ constexpr double same_work = 0.08;
 constexpr double same_short_work = 0.25;
 constexpr double most_same_work = 0.45;
 
+// A sample that ran next to no code and moved next to no data owes its time to an interruption or a system call.
+bool is_idle(const Burst& burst, const Details& details, std::span<const Phase> phases) {
+  constexpr float few_blocks = 64;
+  constexpr double few_bytes = 8 << 10;
+  return burst.host_picoseconds < short_burst && !details.has_threads && details.blocks < few_blocks &&
+         !phases.empty() &&
+         std::ranges::all_of(phases, [](const Phase& phase) { return phase.traffic.all() < few_bytes; });
+}
+
 }  // namespace
 
 Bursts::Bursts(int ranks, double core_rate, std::optional<SavedBursts> source, bool saves, bool may_sample)
@@ -118,8 +127,11 @@ void Bursts::undo_slowdowns(const Rank& rank, Burst& burst, std::optional<double
 // The time of an earlier burst or another rank's is better than the estimate, if that shows it to be the same work.
 Bursts::Timing Bursts::time_of_sample(const Rank& rank, const Burst& burst, Beat beat, double slowdown) {
   const double estimate = burst.host_picoseconds, tolerance = tolerance_of_estimate(estimate) * slowdown;
+  // A few blocks that seemed slow in cold translation are not the work that other ranks do before the same call.
+  constexpr double slowest_block = 100e3;
+  const double longest = std::clamp(slowest_block * details_.blocks, estimate * nearly, estimate * tolerance);
   const auto is_possible = [=](std::optional<double> time) {
-    return time && *time < estimate * tolerance && estimate < *time * std::max(tolerance, most_overestimate);
+    return time && *time < longest && estimate < *time * std::max(tolerance, most_overestimate);
   };
   std::optional<double> own = jitter_.expected(rank.number, burst);
   // In a row of samples, their counts tell how the work changes.
@@ -151,7 +163,7 @@ void Bursts::learn_from_sample(const Rank& rank, Burst& burst, double slowdown) 
                                   timing.picoseconds / std::max(details_.blocks, 1.0F)};
 
   const Kind* kind = nullptr;
-  if (burst.host_picoseconds >= long_burst_picoseconds) {
+  if (burst.host_picoseconds >= long_burst_picoseconds && !is_idle(burst, details_, phases_)) {
     if (!phases_.empty())
       kind = &kinds_.add_sample(rank.number, burst, timing.is_by_rhythm, beat, phases_, details_, host_);
     jitter_.filter(rank.number, burst, false);

@@ -101,7 +101,12 @@ const Kind& Kinds::add_sample(int rank, const Burst& burst, bool is_timed, Beat 
                               const Details& details, HostSpeed& host) {
   constexpr double mostly_seen = 0.1;
   const bool is_tentative = details.unseen_share > mostly_seen;
-  Kind* const known = with_same_work(burst, details.blocks, is_timed ? Kind::same : most_mistaken);
+  Kind* known = with_same_work(burst, details.blocks, is_timed ? Kind::same : most_mistaken);
+  // The host now takes another time for that work. As a kind of its own it keeps its bytes, and gets its twin's
+  // distances.
+  if (known != nullptr && details.is_aside && !known->is_tentative &&
+      !are_within(Kind::same, known->sampled_time, time_of_all_threads(burst)))
+    known = nullptr;
   if (known == nullptr) {
     const auto [nearest, is_close, is_rough] = find(burst);
     add({.from = burst.from, .to = burst.to, .warm_share = is_close ? nearest->warm_share : 1});

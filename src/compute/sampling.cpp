@@ -64,9 +64,13 @@ Sampling::Doubt Sampling::doubt_about(const Kinds::Match& match) {
 
 // One at a time, since its sample may do for the others.
 void Sampling::note_doubt(int rank, Turns& turns, const Burst& burst, Doubt doubt) {
-  if (burst.host_picoseconds < shortest_refined || turns.refinements >= most_refinements || tries_caches(rank)) return;
+  if (doubt == Doubt::none || turns.refinements >= most_refinements || tries_caches(rank)) return;
+  // Short ones are worth a sample only together.
+  if (burst.host_picoseconds < shortest_refined) {
+    if (doubt != Doubt::rough || (turns.short_and_rough += burst.host_picoseconds) < least_wanted) return;
+    turns.short_and_rough = 0;
+  }
   Doubted& held = turns.doubted;
-  if (doubt == Doubt::none) return;
   if (held.rank < 0 || held.samples >= most_samples_of_a_doubt || ++held.waiting > most_samples_of_a_doubt * ranks_ ||
       doubt_about(kinds_->find(held.burst)) < doubt)
     held = {burst, rank};

@@ -62,6 +62,7 @@ class Sampling {
     unsigned trials = 0;
     bool is_followed = false;  // the followed rank has been sampled from here
     int refinements = 0;
+    double short_and_rough = 0;  // the time of such bursts since one was doubted
     Doubted doubted;
     Unknown unknown;
   };

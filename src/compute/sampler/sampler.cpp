@@ -85,7 +85,7 @@ class SlicingSampler final : public Sampler, Supervisor {
   }
 
   Sample stop() override {
-    const bool was_cut_short = is_cut_short_;
+    const bool was_cut_short = is_cut_short_, saw_all = !was_cut_short && next_.blocks > 0;
     leave_translation();
     is_cut_short_ = false;
     const double rest = stopwatch_->stop();
@@ -96,7 +96,7 @@ class SlicingSampler final : public Sampler, Supervisor {
     if (opening_blocks_ > 0)
       sample.opening = static_cast<float>(opening_lines_.count()) / static_cast<float>(opening_blocks_);
     if (attention_.memory && sampled_time_ > (was_cut_short ? least_followed_share * sample.host_picoseconds : 0))
-      add_phases(sample);
+      add_phases(sample, saw_all ? 1 : (sampled_time_ + rest) / sampled_time_);
     return sample;
   }
 
@@ -193,9 +193,9 @@ class SlicingSampler final : public Sampler, Supervisor {
     part.tally.unseen += weight * period.tally.unseen;
   }
 
-  void add_phases(Sample& sample) {
+  // The burst was `whole` times what was seen of it.
+  void add_phases(Sample& sample, double whole) {
     sample.footprint = reuse_->footprint();
-    const double whole = (sample.host_picoseconds - untranslated_time_) / sampled_time_;
     sample.blocks = whole * static_cast<double>(blocks_);
     double unseen = 0, all = 0;
     phases_.clear();
