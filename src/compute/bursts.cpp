@@ -130,8 +130,9 @@ Bursts::Timing Bursts::time_of_sample(const Rank& rank, const Burst& burst, Beat
   // A few blocks that seemed slow in cold translation are not the work that other ranks do before the same call.
   constexpr double slowest_block = 100e3;
   const double longest = std::clamp(slowest_block * details_.blocks, estimate * nearly, estimate * tolerance);
-  const auto is_possible = [=](std::optional<double> time) {
-    return time && *time < longest && estimate < *time * std::max(tolerance, most_overestimate);
+  const auto is_possible = [&](std::optional<double> time) {
+    return time && *time < longest && estimate < *time * std::max(tolerance, most_overestimate) &&
+           (estimate < *time * nearly || !kinds_.has_less_work(burst.to, *time * burst.threads, details_.blocks));
   };
   std::optional<double> own = jitter_.expected(rank.number, burst);
   // In a row of samples, their counts tell how the work changes.

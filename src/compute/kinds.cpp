@@ -74,6 +74,14 @@ Kinds::Match Kinds::find(const Burst& burst) const {
   return best;
 }
 
+bool Kinds::has_less_work(Site call, double time, double blocks) const {
+  constexpr double far_fewer = 1.5;
+  const auto found = calls_.find(call);
+  return found != calls_.end() && std::ranges::any_of(found->second.kinds, [=](const Kind* kind) {
+           return are_within(same_count, kind->sampled_time, time) && far_fewer * kind->blocks < blocks;
+         });
+}
+
 const Kind* Kinds::add_trial(const Burst& burst, double usual, bool is_warm) {
   Burst as_usual = burst;
   as_usual.host_picoseconds = usual;

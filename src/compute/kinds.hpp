@@ -28,6 +28,8 @@ class Kinds {
     bool is_rough = true;  // no kind takes nearly as long
   };
   Match find(const Burst& burst) const;
+  // Whether far fewer blocks of code have taken about that time before that call.
+  bool has_less_work(Site call, double time, double blocks) const;
 
   const std::deque<Kind>& all() const { return kinds_; }
 
