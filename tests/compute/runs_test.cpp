@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "base/statistics.hpp"
 #include "tests/support/programs.hpp"
 
 namespace mpiemu::tests {
@@ -53,9 +54,13 @@ TEST_F(Memory, BurstsOfTwoLengthsBetweenTheSameCallsEachKeepTheirOwn) {
   EXPECT_NEAR(rate(4, "long_and_short 48000000 192", "--set node.l3_cache=0"), 0.2, 0.03);
 }
 
+// On a disturbed host a longer burst can pass for a slowed one, so it takes the middle of three runs.
 TEST_F(Memory, TrafficFollowsWorkThatGrowsOrComesNowAndThen) {
-  for (const std::string kernel : {"growing", "now_and_then"})
-    EXPECT_NEAR(rate(4, kernel + " 24000000 60", "--set node.l3_cache=0"), 0.2, 0.07) << kernel;
+  for (const std::string kernel : {"growing", "now_and_then"}) {
+    std::vector<double> rates(3);
+    std::ranges::generate(rates, [&] { return rate(4, kernel + " 24000000 60", "--set node.l3_cache=0"); });
+    EXPECT_NEAR(median(rates), 0.2, 0.07) << kernel;
+  }
 }
 
 TEST_F(Memory, EveryRankOfAPipelineHasItsTraffic) {
