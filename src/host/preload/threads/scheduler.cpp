@@ -139,6 +139,8 @@ void Scheduler::joined(pthread_t handle) {
   const Guard guard(*this);
   if (thread.stage == Stage::program) clocks_.advance(thread);
   thread.wait_until(clocks_.take_end_of(handle));
+  // It may have spun for that one's sleep, which neither a sample's estimate nor a filter for noise may shorten.
+  thread.has_waited |= follows_clocks_;
 }
 
 bool Scheduler::has_library() const { return calls.has_library; }
