@@ -25,9 +25,8 @@ class Meter {
   // times slower in translation, even where that only counts.
   void stop_sampling() { attention_.memory = attention_.glimpse = false; }
 
-  // Any thread calls this when it has started another.
   void note_new_thread() {
-    if (sampler_ != nullptr) sampler_->go_on();
+    if (is_sampling_) sampler_->go_on();
   }
 
   void note_switch() { stopwatch_.note_switch(); }

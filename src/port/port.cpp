@@ -157,6 +157,10 @@ void Port::mark_loading() {
   leave();
 }
 
+void Port::note_new_thread() {
+  if (meter_ != nullptr) meter_->note_new_thread();
+}
+
 void Port::used_input(UsedInput::Kind kind, std::string_view name) {
   if (!link_->listed_inputs.emplace(kind, name).second) return;
   if (scheduler_ != nullptr) scheduler_->reclaim_library();

@@ -161,6 +161,7 @@ class Port {
   // These are for the program's own code. The first waits for its compute, before it does what other ranks can see.
   void publish();
   void mark_loading();
+  void note_new_thread();
   void used_input(UsedInput::Kind kind, std::string_view name);
 
   // These may be called outside MPI too.

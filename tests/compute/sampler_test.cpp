@@ -120,7 +120,7 @@ TEST_F(Sweeping, StoresInManyStreamsFetchTheirLinesToo) {
 
 TEST_F(Sweeping, WorkAfterTheStartOfAThreadIsFollowed) {
   const ByDistance traffic = sampled([x = a.data(), y = b.data(), z = c.data()] {
-    std::thread([] { sampler().go_on(); }).join();
+    std::thread([] {}).join();
     sampler().go_on();
     for (long at = 0; at < 4 * size; ++at) x[at % size] = y[at % size] + 3 * z[at % size];
   });

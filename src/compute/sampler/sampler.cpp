@@ -1,10 +1,8 @@
 #include "compute/sampler/sampler.hpp"
 
-#include <atomic>
 #include <bitset>
 #include <boost/container/static_vector.hpp>
 #include <optional>
-#include <thread>
 
 #include "compute/sampler/dispatcher.hpp"
 #include "compute/sampler/reuse.hpp"
@@ -71,7 +69,6 @@ class SlicingSampler final : public Sampler, Supervisor {
     if (attention_.memory) parts_ = {};
     listed_.clear();
     slice_time_ = sampled_time_ = untranslated_time_ = 0;
-    thread_ = std::this_thread::get_id();
     blocks_ = 0;
     if (std::exchange(opening_blocks_, 0) > 0) opening_lines_.reset();
     next_ = {attention_.memory || attention_.glimpse ? most_recording_blocks : listed_blocks, true};
@@ -79,7 +76,7 @@ class SlicingSampler final : public Sampler, Supervisor {
   }
 
   void go_on() override {
-    if (std::this_thread::get_id() != thread_ || !std::exchange(is_cut_short_, false)) return;
+    if (!std::exchange(is_cut_short_, false)) return;
     untranslated_time_ += stopwatch_->stop();
     if (!enter_translation(*this, next_)) stopwatch_->start();
   }
@@ -229,7 +226,6 @@ class SlicingSampler final : public Sampler, Supervisor {
   double slice_time_ = 0;
   double sampled_time_ = 0;
   double untranslated_time_ = 0;  // in starting threads
-  std::atomic<std::thread::id> thread_;
   Slice next_;
   bool is_cut_short_ = false;
   Count blocks_ = 0;

@@ -45,7 +45,7 @@ class Sampler {
   virtual void begin_turn(Attention attention) = 0;
   // False if it cannot. Otherwise the stopwatch is the sampler's until stop(), which must come from the same thread.
   virtual bool start(Stopwatch& stopwatch) = 0;
-  // Translation ends where the program starts a thread. This takes it up again, if it has ended so in this thread.
+  // Translation ends where the program starts a thread. The sampled thread takes it up again with this.
   virtual void go_on() = 0;
   // It is valid until the next start().
   virtual Sample stop() = 0;

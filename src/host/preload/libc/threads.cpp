@@ -6,7 +6,6 @@
 #include <threads.h>
 #include <unistd.h>
 
-#include "compute/meter.hpp"
 #include "host/fiber/rank_process.hpp"
 #include "host/preload/process_rank.hpp"
 #include "host/preload/threads/scheduler.hpp"
@@ -47,7 +46,7 @@ int start(Result (*body)(void*), void* argument, Create create) {
   auto* const own = new Start<Result>{body, argument, &Scheduler::get().expect_thread()};
   const int error = create(Start<Result>::run, own);
   if (error != 0) Scheduler::get().forget_thread(*std::unique_ptr<Start<Result>>(own)->thread);
-  mpiemu::compute::Meter::of_this_process().note_new_thread();
+  if (mpiemu::port::Port* const port = computing_port()) port->note_new_thread();
   return error;
 }
 
